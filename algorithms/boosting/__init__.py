@@ -1,0 +1,1 @@
+"""Boosters that resample each round."""

@@ -1,0 +1,153 @@
+"""The estimator around the boosting loop: fitting, choosing a round, and predicting."""
+
+from abc import ABCMeta, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from skewbench.algorithms import validation
+from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.boosting.ensemble import Ensemble
+from skewbench.algorithms.boosting.loop import ChooseLearner, Round, boost
+from skewbench.algorithms.boosting.selection import CRITERIA, best_round, score_rounds
+from skewbench.algorithms.fallback import note_fallback
+from skewbench.algorithms.folds import inner_folds
+from skewbench.algorithms.sampling.resampler import Resampler
+from skewbench.algorithms.sampling.sizes import Plan
+
+
+@dataclass
+class Recipe:
+    """What sets a booster apart."""
+
+    plan: Plan
+    variants: list[tuple[dict[str, Any], ChooseLearner]]  # the settings to select among
+    gamma: float = 1.0
+
+
+class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    n_estimators: int
+    max_depth: int | None
+    random_state: Any
+    # Boosters that select or synthesise nothing do not take these as parameters.
+    selection: str | None = None
+    cv: Any = 5
+    k_neighbors: int = 5
+    categorical_features: ArrayLike | None = None
+
+    @abstractmethod
+    def _recipe(self, X: Floats, labels: Ints, training: np.ndarray) -> Recipe:
+        """The recipe for these rows, of which only `training` may shape it."""
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+    ) -> Self:
+        """Boost. With a `selection`, keep the rounds up to the best on validation rows.
+
+        Those are `X_val` and `y_val` if given. Otherwise they are the first fold of `cv`, and the
+        chosen settings are then fitted again on all rows.
+        """
+        self._check_parameters()
+        data = validation.training_set(self, X, y, sample_weight)
+        self.classes_, self.fitted_classes_ = data.classes, data.present
+        rows, labels, weights = data.X, data.labels, data.weights
+        is_given = self.selection is not None and X_val is not None
+        if is_given:
+            more_rows, more_labels = self._validation_rows(X_val, y_val)
+            rows, labels = np.vstack([rows, more_rows]), np.concatenate([labels, more_labels])
+            weights = np.pad(weights, (0, len(more_rows)))
+        recipe = self._recipe(rows, labels, weights > 0)
+        seed = int(validation.generator(self.random_state).integers(2**63))
+        priors = np.bincount(labels, weights) / weights.sum()
+
+        def run(
+            weights: Floats, choices: list[ChooseLearner], length: int
+        ) -> Iterator[list[Round]]:
+            resampler = Resampler(
+                rows, labels, np.flatnonzero(weights), self.k_neighbors, self.categorical_features
+            )
+            for choose in choices:
+                yield [
+                    *islice(boost(labels, weights, resampler, recipe.plan, choose, seed), length)
+                ]
+
+        choices = [choose for _, choose in recipe.variants]
+        chosen, length, rounds = len(choices) // 2, self.n_estimators, None
+        if self.selection is not None:
+            folds = [(weights > 0, weights == 0)] if is_given else inner_folds(self.cv, data, y)
+            usable = [fold for fold in folds if all(np.ptp(labels[side]) for side in fold)]
+            if usable:
+                train, held = usable[0]
+                trials = list(run(weights * train, choices, length))
+                criteria = list(CRITERIA) if is_given else [self.selection]
+                self.validation_scores_ = score_rounds(trials, labels, held, priors, criteria)
+                chosen, length = best_round(self.validation_scores_[self.selection])
+                rounds = trials[chosen][:length] if is_given else None
+            else:
+                note_fallback("Too few rows to validate on, so every round was kept.")
+            self.best_params_ = recipe.variants[chosen][0] | {"n_estimators": length}
+        rounds = rounds or next(run(weights, [choices[chosen]], length))
+        self._keep(rounds, rows, weights > 0, recipe.gamma, priors)
+        return self
+
+    def _check_parameters(self) -> None:
+        validation.check_count(self.n_estimators, "n_estimators")
+        validation.check_count(self.k_neighbors, "k_neighbors")
+        validation.check_choice(self.selection, "selection", [None, *CRITERIA])
+        if self.max_depth is not None:
+            validation.check_count(self.max_depth, "max_depth")
+
+    def _validation_rows(self, X_val: Any, y_val: Any) -> tuple[Floats, Ints]:
+        """The rows whose class was fitted; the others cannot tell one round from another."""
+        rows = validate_data(self, X_val, dtype=np.float64, reset=False)
+        targets, classes = column_or_1d(y_val), self.classes_[self.fitted_classes_]
+        check_consistent_length(rows, targets)
+        known = np.isin(targets, classes)
+        if not known.any():
+            raise ValueError("y_val has none of the classes of y.")
+        return rows[known], np.searchsorted(classes, targets[known])
+
+    def _keep(
+        self, rounds: list[Round], X: Floats, training: np.ndarray, gamma: float, priors: Floats
+    ) -> None:
+        if not any(each.vote and np.ptp(each.predicted[training]) for each in rounds):
+            note_fallback("No round told the classes apart, so the booster predicts the priors.")
+            rounds = [each._replace(vote=0.0) for each in rounds]
+        self.ensemble_ = Ensemble.gather(rounds, X, gamma, priors)
+        self.estimator_errors_ = np.array([each.error for each in rounds])
+        self.estimator_weights_ = self.ensemble_.votes
+
+    def staged_predict_proba(self, X: ArrayLike) -> Iterator[Floats]:
+        """`predict_proba` after each round."""
+        rows = validation.new_rows(self, X)
+        for shares in self.ensemble_.staged_shares(rows):
+            yield validation.widen(shares, self.fitted_classes_, len(self.classes_))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's share of the weighted votes."""
+        return deque(self.staged_predict_proba(X), maxlen=1).pop()
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+
+class TwoClassesOnly:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.classifier_tags.multi_class = False
+        return tags

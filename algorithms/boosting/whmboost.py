@@ -1,0 +1,175 @@
+"""WHMBoost: boosting that resamples each round and draws an SVM or a tree by lot."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skewbench.algorithms import validation
+from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.boosting.base import BaseResamplingBooster, Recipe, TwoClassesOnly
+from skewbench.algorithms.boosting.learners import SVMLearner, TreeLearner
+from skewbench.algorithms.boosting.loop import ChooseLearner
+from skewbench.algorithms.sampling import sizes as plans
+from skewbench.algorithms.svm.training_kernel import DEFAULT_MEMORY_MB, resolve_gamma
+
+
+class _BaseWHMBoost(BaseResamplingBooster):
+    svm_share: float | Sequence[float]
+    C: float
+    gamma: float | str
+    memory_mb: float
+
+    @abstractmethod
+    def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints: ...
+
+    def _recipe(self, X: Floats, labels: Ints, training: np.ndarray) -> Recipe:
+        shares = np.atleast_1d(self.svm_share).tolist()
+        if len(shares) != 1 and (self.selection is None or not shares):
+            raise ValueError("svm_share must be one number, or several with a `selection`.")
+        for share in shares:
+            validation.check_share(share, "svm_share")
+        validation.check_positive(self.C, "C")
+        validation.check_positive(self.memory_mb, "memory_mb")
+        validation.check_gamma(self.gamma)
+        gamma = resolve_gamma(self.gamma, X[training])
+        svm = SVMLearner(X, int(labels.max()) + 1, self.C, gamma, self.memory_mb)
+        tree = TreeLearner(X, self.max_depth)
+
+        def by_lot(share: float) -> ChooseLearner:
+            return lambda number, rng: svm if rng.random() < share else tree
+
+        variants = [({"svm_share": share}, by_lot(share)) for share in shares]
+        return Recipe(self._plan, variants, gamma)
+
+
+class WHMBoostClassifier(_BaseWHMBoost):
+    """Multi-class WHMBoost.
+
+    Each round rebalances the classes toward their average size, fits an SVM or a tree, and gets
+    SAMME's vote log((1 - e) / e) + log(classes - 1) for its weighted error e.
+
+    Parameters
+    ----------
+    n_estimators : int
+    svm_share : float, or a sequence to select among
+        The chance that a round's learner is the SVM.
+    max_depth : int or None
+        Of the trees.
+    C, gamma : of the Gaussian SVMs.
+    selection : "mauc", "mmcc", "mcc", "gmean" or None
+        Choose the number of rounds and the SVM share on validation rows (WHMBoostA, WHMBoostM).
+    cv : int, splitter or iterable of splits
+        Its first fold gives the validation rows.
+    k_neighbors, categorical_features : as in `AverageSizeBalancer`.
+    memory_mb : float
+        The SVMs' memory budget.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    estimator_errors_, estimator_weights_ : each round's error and vote.
+    best_params_ : with a selection, what it chose.
+    validation_scores_ : the criterion's name to its [share, round] scores; given `X_val`, all four.
+
+    Examples
+    --------
+    >>> X, y = [[row] for row in range(30)], [0] * 22 + [1] * 8
+    >>> WHMBoostClassifier(random_state=0).fit(X, y).predict([[2], [28]]).tolist()
+    [0, 1]
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 50,
+        *,
+        svm_share: float | Sequence[float] = 0.5,
+        max_depth: int | None = 5,
+        C: float = 1.0,
+        gamma: float | str = "scale",
+        selection: str | None = None,
+        cv: Any = 5,
+        k_neighbors: int = 5,
+        categorical_features: ArrayLike | None = None,
+        memory_mb: float = DEFAULT_MEMORY_MB,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.svm_share = svm_share
+        self.max_depth = max_depth
+        self.C = C
+        self.gamma = gamma
+        self.selection = selection
+        self.cv = cv
+        self.k_neighbors = k_neighbors
+        self.categorical_features = categorical_features
+        self.memory_mb = memory_mb
+        self.random_state = random_state
+
+    def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints:
+        return plans.toward_average(sizes, rng)
+
+
+class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
+    """WHMBoost for two classes, which also draws each round's sampler by lot.
+
+    Other parameters are as in `WHMBoostClassifier`; for two classes "mauc" is the AUC.
+
+    Parameters
+    ----------
+    undersample_share, balance_share : float
+        The chances of random under-sampling and of adjustable random balance. If they sum to
+        less than 1, the other rounds take the rows as they are.
+    ratio : float
+        As in `AdjustableRandomBalancer`.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 50,
+        *,
+        svm_share: float | Sequence[float] = 0.5,
+        undersample_share: float = 0.5,
+        balance_share: float = 0.5,
+        ratio: float = 0.5,
+        max_depth: int | None = 5,
+        C: float = 1.0,
+        gamma: float | str = "scale",
+        selection: str | None = "mauc",
+        cv: Any = 5,
+        k_neighbors: int = 5,
+        categorical_features: ArrayLike | None = None,
+        memory_mb: float = DEFAULT_MEMORY_MB,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.svm_share = svm_share
+        self.undersample_share = undersample_share
+        self.balance_share = balance_share
+        self.ratio = ratio
+        self.max_depth = max_depth
+        self.C = C
+        self.gamma = gamma
+        self.selection = selection
+        self.cv = cv
+        self.k_neighbors = k_neighbors
+        self.categorical_features = categorical_features
+        self.memory_mb = memory_mb
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        for name in ("undersample_share", "balance_share", "ratio"):
+            validation.check_share(getattr(self, name), name)
+        resampled = round(self.undersample_share + self.balance_share, 12)
+        validation.check_share(resampled, "undersample_share + balance_share")
+
+    def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints:
+        lot = rng.random()
+        if lot < self.undersample_share:
+            return plans.down_to_smallest(sizes, rng)
+        if lot < self.undersample_share + self.balance_share:
+            return plans.adjustable_random_balance(sizes, rng, self.ratio)
+        return sizes

@@ -1,0 +1,42 @@
+"""The one way this package compiles a function, and helpers that keep loops vectorised."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile with the arithmetic exactly as written, but for fused multiply-adds."""
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+    return cast(Function, jit(function))
+
+
+def compiled_sums(function: Function) -> Function:
+    """Compile with leave to reorder additions, without which a sum stays scalar."""
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+    return cast(Function, jit(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each caller."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+@inlined
+def span(start: int, stop: int) -> range:
+    """An unsigned range: numba then omits the negative-index check that blocks vectorising."""
+    return range(np.uint64(start), np.uint64(stop))
+
+
+@inlined
+def bits_of(value: float) -> Any:
+    return np.float64(value).view(np.int64)
+
+
+@inlined
+def float_of(bits: Any) -> Any:
+    return np.int64(bits).view(np.float64)

@@ -1,0 +1,1 @@
+"""Rebalancing by SMOTE and random under-sampling."""

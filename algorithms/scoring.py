@@ -1,0 +1,119 @@
+"""The metrics by name, each a function of a method's predictions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skewbench.algorithms import metrics
+from skewbench.algorithms.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Classes are numbered from 0, and each has a column."""
+
+    predicted: Ints
+    probabilities: Floats
+    decisions: Floats | None = None  # for methods whose probabilities are not their own
+
+    @property
+    def ranking_scores(self) -> Floats:
+        return self.probabilities if self.decisions is None else self.decisions
+
+
+@dataclass(frozen=True)
+class Marked:
+    """Predictions beside the truth. `positive` is the class of interest among two."""
+
+    truth: Ints
+    predictions: Predictions
+    positive: int | None
+
+    @cached_property
+    def counts(self) -> Ints:
+        n_classes = self.predictions.probabilities.shape[1]
+        return metrics.confusion(self.truth, self.predictions.predicted, n_classes)
+
+    def of_interest(self, per_class: Floats) -> float:
+        return float(per_class.mean() if self.positive is None else per_class[self.positive])
+
+    def average_precision(self) -> float:
+        scores = self.predictions.ranking_scores
+        classes = np.unique(self.truth) if self.positive is None else [self.positive]
+        each = [metrics.average_precision(self.truth == c, scores[:, c]) for c in classes]
+        return float(np.mean(each))
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    definition: str
+    score: Callable[[Marked], float]  # the truth must hold two classes or more
+    higher_is_better: bool = True
+    from_labels: bool = True  # as opposed to from scores or probabilities
+
+
+METRICS = {
+    "mauc": Metric(
+        "MAUC",
+        "The area under the ROC curve, averaged over pairs of classes (Hand and Till).",
+        lambda m: metrics.hand_till(m.truth, m.predictions.ranking_scores),
+        from_labels=False,
+    ),
+    "mmcc": Metric(
+        "MMCC",
+        "Matthews correlation within each pair of classes, averaged over the pairs.",
+        lambda m: metrics.pairwise_mcc(m.counts),
+    ),
+    "mcc": Metric(
+        "MCC",
+        "Matthews correlation of the whole confusion matrix.",
+        lambda m: metrics.multiclass_mcc(m.counts),
+    ),
+    "gmean": Metric(
+        "G-mean",
+        "The geometric mean of the classes' recalls; 0 if any class is missed.",
+        lambda m: metrics.recall_gmean(m.counts),
+    ),
+    "sensitivity": Metric(
+        "sensitivity",
+        "The positive class's recall; with more classes, the mean recall.",
+        lambda m: m.of_interest(metrics.recalls(m.counts)),
+    ),
+    "specificity": Metric(
+        "specificity",
+        "The share of other rows not taken for the positive class; with more classes, its mean.",
+        lambda m: m.of_interest(metrics.specificities(m.counts)),
+    ),
+    "balanced_accuracy": Metric(
+        "balanced accuracy",
+        "The mean of the classes' recalls.",
+        lambda m: float(metrics.recalls(m.counts).mean()),
+    ),
+    "macro_f1": Metric(
+        "macro F1",
+        "The mean of the classes' F1 scores.",
+        lambda m: float(metrics.f1_scores(m.counts).mean()),
+    ),
+    "average_precision": Metric(
+        "average precision",
+        "The area under the positive class's precision-recall curve; with more classes, its mean.",
+        Marked.average_precision,
+        from_labels=False,
+    ),
+    "log_loss": Metric(
+        "log loss",
+        "The mean of -log(probability of the true class), clipped at 1e-15. Lower is better.",
+        lambda m: metrics.log_loss(m.truth, m.predictions.probabilities),
+        higher_is_better=False,
+        from_labels=False,
+    ),
+}
+
+
+def merit(metric: str, truth: Ints, predictions: Predictions, positive: int | None) -> float:
+    """The metric, signed so that higher is better."""
+    score = METRICS[metric].score(Marked(truth, predictions, positive))
+    return score if METRICS[metric].higher_is_better else -score

@@ -1,0 +1,107 @@
+"""Two methods, from the differences between their scores.
+
+The Bayesian tests are those of Benavoli, Corani, Demsar and Zaffalon (2017).
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from skewbench.algorithms.arrays import Floats
+from skewbench.algorithms.statistics.ranks import TIE, midranks
+
+_DRAWS = 10_000
+_PRIOR_STRENGTH = 0.5
+
+
+class Effect(NamedTuple):
+    mean: float
+    low: float  # the 95% interval
+    high: float
+
+
+class Odds(NamedTuple):
+    """The chances that the first is better, that both are practically equal, and the reverse."""
+
+    better: float
+    equivalent: float
+    worse: float
+
+
+def wins_ties_losses(differences: Floats) -> tuple[int, int, int]:
+    wins, losses = int((differences > TIE).sum()), int((differences < -TIE).sum())
+    return wins, len(differences) - wins - losses, losses
+
+
+def wilcoxon(differences: Floats) -> float:
+    """The two-sided p of the signed-rank test over data sets. Ties carry no evidence."""
+    untied = differences[np.abs(differences) > TIE]
+    if len(untied) < 2:
+        return 1.0
+    return _signed_rank_p(tuple(sorted(np.sign(untied) * midranks(-np.abs(untied)[None])[0])))
+
+
+@lru_cache(maxsize=4096)
+def _signed_rank_p(signed_ranks: tuple[float, ...]) -> float:
+    return float(stats.wilcoxon(signed_ranks).pvalue)
+
+
+def bayesian_signed_rank(differences: Floats, rope: float) -> Odds:
+    """Over data sets: how often each outcome is the likeliest, under a Dirichlet process."""
+    points = np.sort(np.append(differences, 0.0))
+    strengths = np.ones(len(points))
+    strengths[np.searchsorted(points, 0.0)] = _PRIOR_STRENGTH
+    weights = np.random.default_rng(0).dirichlet(strengths, _DRAWS)
+    below = np.hstack([np.zeros((_DRAWS, 1)), weights.cumsum(axis=1)])
+    worse = (weights * below[:, points.searchsorted(-2 * rope - points, "left")]).sum(axis=1)
+    better = 1 - (weights * below[:, points.searchsorted(2 * rope - points, "right")]).sum(axis=1)
+    likeliest = np.argmax([better, 1 - better - worse, worse], axis=0)
+    return Odds(*(np.bincount(likeliest, minlength=3) / _DRAWS).tolist())
+
+
+class MeanDifference:
+    """Student's t for a mean difference.
+
+    Splits of one data set share training rows. For them, `overlap` is test rows over training
+    rows, and gives Nadeau and Bengio's corrected resampled t-test. For data sets it is 0.
+    """
+
+    def __init__(self, differences: Floats, overlap: float = 0.0) -> None:
+        count = len(differences)
+        self.mean = float(differences.mean()) if abs(differences.mean()) > TIE else 0.0
+        self._freedom = count - 1
+        # The floor gives equal differences a large but finite t.
+        self._error = max(float(differences.std(ddof=1) * np.sqrt(1 / count + overlap)), TIE)
+
+    @property
+    def t(self) -> float:
+        return self.mean / self._error
+
+    @property
+    def p(self) -> float:
+        return float(2 * stats.t.sf(abs(self.t), self._freedom))
+
+    def effect(self) -> Effect:
+        half = float(stats.t.ppf(0.975, self._freedom)) * self._error
+        return Effect(self.mean, self.mean - half, self.mean + half)
+
+    def odds(self, rope: float) -> Odds:
+        """The Bayesian correlated t-test."""
+        worse, not_better = stats.t.cdf([-rope, rope], self._freedom, self.mean, self._error)
+        return Odds(float(1 - not_better), float(not_better - worse), float(worse))
+
+
+def winners_optimism(table: Floats, overlap: float) -> float:
+    """By about how much the best mean of a [split, method] table owes its lead to luck.
+
+    Noise with the means' corrected covariance is added to them, and this is the mean noise of
+    whichever method then comes first.
+    """
+    covariance = np.atleast_2d(np.cov(table.T)) * (1 / len(table) + overlap)
+    rng = np.random.default_rng(0)
+    noise = rng.multivariate_normal(np.zeros(table.shape[1]), covariance, _DRAWS, method="eigh")
+    noise = np.vstack([noise, -noise])
+    winners = (table.mean(axis=0) + noise).argmax(axis=1)
+    return max(float(noise[np.arange(len(noise)), winners].mean()), 0.0)

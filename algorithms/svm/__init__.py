@@ -1,0 +1,1 @@
+"""Fuzzy SVMs, and the solver under them."""

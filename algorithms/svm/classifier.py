@@ -1,0 +1,88 @@
+"""The fuzzy SVM at given settings."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from skewbench.algorithms import validation
+from skewbench.algorithms.folds import inner_folds
+from skewbench.algorithms.svm.base import BaseFuzzySVC
+from skewbench.algorithms.svm.training_kernel import (
+    DEFAULT_MEMORY_MB,
+    TrainingKernel,
+    resolve_gamma,
+)
+
+
+class FuzzySVC(BaseFuzzySVC):
+    """An SVM that minimises |w|^2 / 2 + C sum_i s_i slack_i, where s_i is row i's membership.
+
+    Parameters
+    ----------
+    C : float
+    gamma : float or "scale"
+        The kernel is exp(-gamma * distance).
+    membership : str or None
+        "kernel-mean", "{cen,sph,hyp}-{lin,exp}", or None for equal memberships.
+    balance : bool
+        Scale memberships by the smallest class's size over the row's class's size.
+        With `membership=None` that is DEC, and without it the plain SVM.
+    decay : float
+        The rate of the "-exp" memberships.
+    kernel : "rbf", "laplacian" or "precomputed"
+    probability : bool
+        Calibrate `predict_proba` on the held-out rows of the folds `cv`.
+    cv : int, splitter or iterable of splits
+    tol : float
+        The largest violation of the optimality conditions that is left.
+    memory_mb : float
+        Past this budget, kernel rows are recomputed instead of kept.
+
+    Attributes
+    ----------
+    memberships_ : s_i for each training row, before its sample weight.
+    membership_seconds_ : the time spent on memberships.
+    support_, support_vectors_ : the support vectors' row numbers, and the rows.
+
+    Examples
+    --------
+    >>> model = FuzzySVC(C=10, gamma=1).fit([[0], [0.1], [0.2], [3]], list("aaab"))
+    >>> model.predict([[2.9]]).tolist()
+    ['b']
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        gamma: float | str = "scale",
+        *,
+        membership: str | None = "kernel-mean",
+        balance: bool = True,
+        decay: float = 0.5,
+        kernel: str = "rbf",
+        probability: bool = False,
+        cv: Any = 5,
+        tol: float = 1e-3,
+        memory_mb: float = DEFAULT_MEMORY_MB,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.membership = membership
+        self.balance = balance
+        self.decay = decay
+        self.kernel = kernel
+        self.probability = probability
+        self.cv = cv
+        self.tol = tol
+        self.memory_mb = memory_mb
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        validation.check_positive(self.C, "C")
+        validation.check_gamma(self.gamma)
+        validation.check_share(self.decay, "decay")
+        data = self._start_fit(X, y, sample_weight)
+        gamma = 1.0 if self.kernel == "precomputed" else resolve_gamma(self.gamma, data.X)
+        gram = TrainingKernel(data.X, self.kernel, self.memory_mb).gram(gamma)
+        folds = inner_folds(self.cv, data, y) if self.probability else []
+        self._finish_fit(data, gram, self.C, self.decay, folds)
+        return self

@@ -1,0 +1,91 @@
+"""The solver's view of a Gram matrix: rows computed on demand and kept while they fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.compiled import compiled, span
+from skewbench.algorithms.svm.kernels import kernel_into
+
+ABSENT = -1
+# Rows computed in one matrix product: enough for its speed, few enough to stay in cache.
+_BATCH = 96
+
+
+class Gram(NamedTuple):
+    kind: int
+    gamma: float
+    points: Floats  # lifted, one a row
+    columns: Floats  # the same, one a column
+    store: Floats  # a kernel row in each slot
+    slot_of_row: Ints
+    row_in_slot: Ints
+    next_slot: Ints  # one number; slots are reused oldest first
+    block: Floats  # the kernel among the latest working set, in the top left corner
+    block_rows: Ints  # the row at each of its places, or ABSENT
+    scratch: Floats  # flat, and as large as the block
+
+
+@compiled
+def take_points(gram: Gram, rows: Ints) -> Floats:
+    points = np.empty((len(rows), gram.points.shape[1]))
+    for place, row in enumerate(rows):
+        for feature in range(points.shape[1]):
+            points[place, feature] = gram.points[row, feature]
+    return points
+
+
+@compiled
+def _compute_rows(gram: Gram, rows: Ints) -> Floats:
+    """Compute rows into the next slots, which must not run past the end of the store."""
+    first = gram.next_slot[0]
+    for place in range(len(rows)):
+        evicted = gram.row_in_slot[first + place]
+        if evicted != ABSENT:
+            gram.slot_of_row[evicted] = ABSENT
+        gram.row_in_slot[first + place] = rows[place]
+        gram.slot_of_row[rows[place]] = first + place
+    gram.next_slot[0] = (first + len(rows)) % len(gram.store)
+    block = gram.store[first : first + len(rows)]
+    kernel_into(block, gram.kind, gram.gamma, take_points(gram, rows), gram.columns)
+    return block
+
+
+@compiled
+def subtract_rows(target: Floats, matrix: Floats, rows: Ints, factors: Floats) -> None:
+    """target -= factors @ matrix[rows], four rows to a pass over the target."""
+    whole = len(rows) - len(rows) % 4
+    for at in range(0, whole, 4):
+        first, second, third, fourth = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        a, b, c, d = factors[at], factors[at + 1], factors[at + 2], factors[at + 3]
+        for column in range(len(target)):
+            target[column] -= (a * matrix[first, column] + b * matrix[second, column]) + (
+                c * matrix[third, column] + d * matrix[fourth, column]
+            )
+    for at in span(whole, len(rows)):
+        row, factor = rows[at], factors[at]
+        for column in range(len(target)):
+            target[column] -= factor * matrix[row, column]
+
+
+@compiled
+def subtract_kernel_rows(target: Floats, gram: Gram, rows: Ints, factors: Floats) -> None:
+    """target -= factors @ K[rows]. Stored rows go first, before new ones can evict them."""
+    # Stored rows fill these from the front, as slots, and absent ones from the back.
+    sources, ordered = np.empty_like(rows), np.empty_like(factors)
+    n_stored, back = 0, len(rows)
+    for place in range(len(rows)):
+        slot = gram.slot_of_row[rows[place]]
+        if slot == ABSENT:
+            back -= 1
+            sources[back], ordered[back] = rows[place], factors[place]
+        else:
+            sources[n_stored], ordered[n_stored] = slot, factors[place]
+            n_stored += 1
+    subtract_rows(target, gram.store, sources[:n_stored], ordered)
+    while back < len(rows):
+        count = min(_BATCH, len(rows) - back, len(gram.store) - gram.next_slot[0])
+        block = _compute_rows(gram, sources[back : back + count])
+        subtract_rows(target, block, np.arange(count), ordered[back:])
+        back += count

@@ -1,0 +1,78 @@
+"""Shrinking: which variables go into the next dense subproblem."""
+
+import numpy as np
+
+from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.compiled import bits_of, compiled, inlined
+
+_OUT = np.iinfo(np.int64).min
+_MAGNITUDE = np.iinfo(np.int64).max
+_CROWDED_EACH_WAY = 256
+
+
+@inlined
+def _ordered(value: float) -> int:
+    """An integer that sorts as the float does; integer maxima vectorise."""
+    bits = bits_of(value)
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+@compiled
+def _mark_largest(urge: Ints, wanted: int, chosen: np.ndarray) -> None:
+    """Mark nearly `wanted` of the largest entries, found by bisecting on a threshold."""
+    low, high, reach_low = _MAGNITUDE, _OUT, 0
+    for index in range(len(urge)):
+        low = min(low, _MAGNITUDE if urge[index] == _OUT else urge[index])
+        high = max(high, urge[index])
+        reach_low += urge[index] != _OUT
+    exceed_high = 0
+    while reach_low > wanted and low < high and 4 * exceed_high < 3 * wanted:
+        middle, count = (low >> 1) + (high >> 1), 0
+        for index in range(len(urge)):
+            count += urge[index] > middle
+        if count > wanted:
+            low, reach_low = max(middle, low) + 1, count
+        else:
+            high, exceed_high = middle, count
+    for index in range(len(urge)):
+        chosen[index] |= urge[index] > high
+    if 4 * exceed_high >= 3 * wanted:
+        return
+    # Ties fill the other places at even steps, since neighbouring rows tend to be alike.
+    places, tied, credit = wanted - exceed_high, reach_low - exceed_high, 0
+    for index in range(len(urge)):
+        if min(low, high) <= urge[index] <= high and urge[index] != _OUT:
+            credit += places
+            if credit >= tied:
+                chosen[index] = True
+                credit -= tied
+
+
+@compiled
+def working_set(lower: Floats, upper: Floats, beta: Floats, residual: Floats, most: int) -> Ints:
+    """The free variables, if they fit, and those others that most want to move each way."""
+    count = len(beta)
+    chosen = np.empty(count, np.bool_)
+    n_free = 0
+    for index in range(count):
+        free = (lower[index] < beta[index]) & (beta[index] < upper[index])
+        chosen[index] = free
+        n_free += free
+    each_way = min(24 + n_free // 8 + count // 256, most // 2)
+    if count <= most and count <= n_free + 2 * each_way:
+        return np.arange(count)
+    if n_free + 2 * each_way > most:
+        chosen[:] = False
+        each_way = min(most // 2, _CROWDED_EACH_WAY)
+    rise, fall = np.empty(count, np.int64), np.empty(count, np.int64)
+    for index in range(count):
+        urge, waiting = _ordered(residual[index]), not chosen[index]
+        rise[index] = urge if waiting & (beta[index] < upper[index]) else _OUT
+        fall[index] = ~urge if waiting & (beta[index] > lower[index]) else _OUT
+    _mark_largest(rise, each_way, chosen)
+    _mark_largest(fall, each_way, chosen)
+    working, size = np.empty(count + 1, np.int64), 0
+    for index in range(count):
+        working[size] = index
+        size += chosen[index]
+    return working[:size]

@@ -1,0 +1,1 @@
+"""Which classifier is best on imbalanced tables, and is the difference real?"""

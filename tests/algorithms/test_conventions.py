@@ -1,0 +1,46 @@
+"""scikit-learn's and imbalanced-learn's own checks."""
+
+import pytest
+from imblearn.utils.estimator_checks import parametrize_with_checks as sampler_checks
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skewbench import algorithms
+
+pytestmark = pytest.mark.filterwarnings("ignore::skewbench.algorithms.fallback.FallbackWarning")
+
+ESTIMATORS = [
+    algorithms.FuzzySVC(),
+    algorithms.FuzzySVC(membership="hyp-exp", kernel="laplacian"),
+    algorithms.FuzzySVC(kernel="precomputed", membership="cen-lin"),
+    algorithms.FuzzySVCCV(Cs=[1, 8], gammas=[0.05, 0.5], cv=3),
+    algorithms.WHMBoostClassifier(8),
+    algorithms.WHMBoostClassifier(8, selection="mmcc", svm_share=(0.3, 0.7)),
+    algorithms.BinaryWHMBoostClassifier(8),
+    algorithms.SMOTEBoostClassifier(8),
+    algorithms.RUSBoostClassifier(8),
+    algorithms.RBBoostClassifier(8),
+    algorithms.MEBoostClassifier(8),
+]
+
+
+def weights_are_not_repeats(estimator):
+    if isinstance(estimator, algorithms.FuzzySVC):
+        reason = "gamma='scale' ignores weights, as in SVC, and the solver stops at a tolerance"
+    else:
+        reason = "folds and resampling draw rows, so a repeated row differs from a heavier one"
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=weights_are_not_repeats)
+def test_estimator(estimator, check):
+    check(estimator)
+
+
+@sampler_checks(
+    [
+        algorithms.AverageSizeBalancer(random_state=0),
+        algorithms.AdjustableRandomBalancer(random_state=0),
+    ]
+)
+def test_sampler(estimator, check):
+    check(estimator)
