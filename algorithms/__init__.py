@@ -19,6 +19,7 @@ __all__ = [  # noqa: F405
     "RBBoostClassifier",
     "RUSBoostClassifier",
     "SMOTEBoostClassifier",
+    "SelfPacedEnsembleClassifier",
     "WHMBoostClassifier",
 ]
 

@@ -7,6 +7,7 @@ from skewbench.algorithms.boosting.baselines import (
     RUSBoostClassifier,
     SMOTEBoostClassifier,
 )
+from skewbench.algorithms.boosting.self_paced import SelfPacedEnsembleClassifier
 from skewbench.algorithms.boosting.whmboost import BinaryWHMBoostClassifier, WHMBoostClassifier
 from skewbench.algorithms.sampling.samplers import AdjustableRandomBalancer, AverageSizeBalancer
 from skewbench.algorithms.svm.classifier import FuzzySVC

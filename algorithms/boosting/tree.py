@@ -194,7 +194,7 @@ def grow_tree(
     max_depth: int | None,
     rng: np.random.Generator,
 ) -> Tree:
-    """Fit single-precision `X`, whose first rows are `presorted`. Ties between features go by lot."""
+    """Fit single-precision `X`, whose first rows are `presorted`. Tied features draw lots."""
     rest = SortedColumns(X[presorted.rows.shape[1] :])
     columns = _merge(presorted.values, presorted.rows, rest.values, rest.rows, weights)
     depth = len(X) if max_depth is None else int(max_depth)

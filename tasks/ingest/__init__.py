@@ -1,0 +1,1 @@
+"""From any source to a typed Parquet table, addressed by its content."""

@@ -1,0 +1,1 @@
+"""Scores, derived from stored predictions, so that a new metric refits nothing."""

@@ -1,0 +1,1 @@
+"""Trials: one method on one split of one data set."""

@@ -20,6 +20,7 @@ ESTIMATORS = [
     algorithms.RUSBoostClassifier(8),
     algorithms.RBBoostClassifier(8),
     algorithms.MEBoostClassifier(8),
+    algorithms.SelfPacedEnsembleClassifier(8),
 ]
 
 

@@ -1,0 +1,146 @@
+"""ARFF, and KEEL's dialect of it. No library reads both, with dates and sparse rows."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from skewbench.tasks.errors import InputError, unknown
+from skewbench.tasks.ingest.limits import check_limit, check_shape
+from skewbench.tasks.ingest.raw_table import RawTable, column_names, ragged
+from skewbench.tasks.records import Kind
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_CELL = re.compile(rf"[ \t]*((?:\d+[ \t]+)?(?:{_QUOTED})|[^,%]*)[ \t]*(,|%.*|$)")
+_ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
+_NOMINAL = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
+_IS_ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
+_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
+_JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
+_JAVA_DATE |= {"M": "%m", "d": "%d", "H": "%H", "EEE": "%a", "'T'": "T"}
+Lines = Iterator[tuple[int, str]]
+
+
+class _Attribute(NamedTuple):
+    name: str
+    kind: Kind | None  # None for strings, which may be categories or prose
+    zero: str = "0"  # what a sparse row means by leaving it out
+    date_format: str = ""
+
+
+def is_arff(text: str) -> bool:
+    return _IS_ARFF.match(text) is not None
+
+
+def read_arff(text: str) -> RawTable:
+    numbered = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
+    lines = ((number, line) for number, line in numbered if line and line[0] != "%")
+    attributes, roles = _header(lines)
+    names = column_names([attribute.name for attribute in attributes])
+    body = list(lines)
+    check_shape(len(body), len(names))
+    rows = [_row(number, line, attributes, number == body[-1][0]) for number, line in body]
+    frame = pd.DataFrame(rows, [number for number, _ in body], names, dtype="str")
+    for name, attribute in zip(names, attributes, strict=True):
+        if attribute.date_format:
+            frame[name] = _dates(frame[name], attribute.date_format)
+    kinds = {name: each.kind for name, each in zip(names, attributes, strict=True) if each.kind}
+    target, inputs = _output(roles, names), roles.get("input")
+    is_trusted = inputs and set(inputs) <= set(names)
+    unused = [name for name in names if name not in (*(inputs or ()), target or names[-1])]
+    return RawTable(frame, kinds, target, True, unused if is_trusted else [], decimal=".")
+
+
+def _header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
+    attributes: list[_Attribute] = []
+    roles = {}
+    for number, line in lines:
+        word, rest = [*line.split(None, 1), ""][:2]
+        word = word.lower()
+        if word == "@data" and attributes:
+            return attributes, roles
+        if word == "@attribute":
+            attributes.append(_attribute(number, rest))
+            check_limit("columns", len(attributes))
+        elif word in ("@input", "@inputs", "@output", "@outputs"):
+            roles[word.strip("@s")] = [_unquoted(cell) for cell in _cells(rest)]
+        elif word != "@relation":
+            raise InputError(f"Line {number} should declare an @attribute: {line[:60]!r}.")
+    raise InputError("It has no @data line. The file seems to be cut off.")
+
+
+def _attribute(number: int, declaration: str) -> _Attribute:
+    parts = _ATTRIBUTE.match(declaration)
+    name, kind = (_unquoted(parts[1]), parts[2]) if parts else ("", "")
+    if nominal := _NOMINAL.match(kind):
+        return _Attribute(name, Kind.CATEGORICAL, _unquoted(_cells(nominal[1])[0]))
+    if kind.lower().startswith(("numeric", "real", "integer")):
+        return _Attribute(name, Kind.NUMERIC)
+    if kind.lower().startswith("date"):
+        return _Attribute(name, Kind.DATE, "", _unquoted(_cells(kind[4:])[0]))
+    if kind.lower().startswith("string"):
+        return _Attribute(name, None, "")
+    raise InputError(f"Line {number} gives {name!r} the type {kind[:40]!r}, which is not supported.")
+
+
+def _output(roles: dict[str, list[str]], names: list[str]) -> str | None:
+    if len(roles.get("output", ())) != 1:
+        return None
+    by_folded = {name.casefold(): name for name in names} | {name: name for name in names}
+    (output,) = roles["output"]
+    if output not in by_folded and output.casefold() not in by_folded:
+        raise unknown("@outputs attribute", output, names)
+    return by_folded.get(output) or by_folded[output.casefold()]
+
+
+def _row(number: int, line: str, attributes: list[_Attribute], is_last: bool) -> list[str]:
+    if line[0] == "{":
+        return _sparse_row(number, line, attributes)
+    if "'" in line or '"' in line or "%" in line:
+        cells = [_unquoted(cell) for cell in _cells(line)]
+    else:
+        cells = line.split(",") if "," in line else line.split()
+    # Weka allows a row's weight, or nothing, after a last comma.
+    if len(cells) == len(attributes) + 1 and cells[-1].strip()[:1] in "{":
+        cells.pop()
+    if len(cells) != len(attributes):
+        raise ragged(number, len(cells), len(attributes), is_last)
+    return cells
+
+
+def _sparse_row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
+    cells = [attribute.zero for attribute in attributes]
+    braced = _NOMINAL.match(line)
+    if braced is None:
+        raise InputError(f"Row {number} has no closing brace. The file seems to be cut off.")
+    for entry in filter(None, _cells(braced[1])):
+        place, value = [*entry.split(None, 1), ""][:2]
+        if not (place.isdecimal() and int(place) < len(cells) and value):
+            raise InputError(f"Row {number} has the entry {entry[:40]!r}, which fits no attribute.")
+        cells[int(place)] = _unquoted(value)
+    return cells
+
+
+def _cells(line: str) -> list[str]:
+    cells = []
+    for match in _CELL.finditer(line):
+        cells.append(match[1].strip())
+        if match[2] != ",":
+            break
+    return cells
+
+
+def _unquoted(cell: str) -> str:
+    if len(cell) < 2 or cell[0] != cell[-1] or cell[0] not in "'\"":
+        return cell
+    return re.sub(r"\\(.)", lambda m: " " if m[1] in "nrt" else m[1], cell[1:-1])
+
+
+def _dates(cells: pd.Series, java_format: str) -> pd.Series:
+    pattern = re.sub("|".join(_JAVA_DATE), lambda match: _JAVA_DATE[match[0]], java_format)
+    text = cells.str.strip().replace("?", None)
+    dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+    if len(bad := text[dates.isna() & text.notna()]):
+        raise InputError(f"In row {bad.index[0]}, {bad.iloc[0]!r} is not a date as {java_format}.")
+    return dates

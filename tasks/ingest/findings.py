@@ -1,0 +1,54 @@
+"""What a user should know about a table before training on it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from skewbench.algorithms.arrays import Ints
+from skewbench.tasks.errors import listing
+from skewbench.tasks.records import Finding, Kind, digest
+from skewbench.tasks.values.numbers import plain_numbers
+
+_TINY = 10
+
+
+def describe_classes(classes: dict[str, int]) -> Iterator[Finding]:
+    for label, count in classes.items():
+        if count == 1:
+            message = f"The class {label!r} has one row, which is trained on and never tested."
+            yield Finding(kind="tiny_class", message=message)
+        elif count < _TINY:
+            message = f"The class {label!r} has only {count} rows, so its scores are noisy."
+            yield Finding(kind="tiny_class", message=message)
+
+
+def describe_rows(features: pd.DataFrame, hashes: np.ndarray) -> Iterator[Finding]:
+    gaps = features.isna().sum()
+    if len(gaps := gaps[gaps > 0]):
+        message = f"{gaps.sum():,} cells are missing, in {listing(gaps.index)}."
+        yield Finding(kind="gaps", message=f"{message} Each trial fills them from its training rows.")
+    if repeats := int((np.diff(hashes) == 0).sum()):
+        message = (
+            f"{repeats:,} rows repeat an earlier row. If they are copies and not separate cases, "
+            "remove them: a copy among the training rows flatters the score."
+        )
+        yield Finding(kind="duplicates", message=message)
+
+
+def row_hashes(features: pd.DataFrame, kinds: dict[str, Kind], labels: Ints) -> np.ndarray:
+    """Sorted hashes of the rows, the same whether a number was declared a category or not."""
+    columns = {"": pd.Series(labels, index=features.index)}
+    for name, column in features.items():
+        columns[f"_{name}"] = column
+        if kinds[name] is Kind.CATEGORICAL:
+            values = plain_numbers(column.cat.categories.to_series())
+            if values is not None:
+                columns[f"_{name}"] = pd.Series(
+                    np.append(values, np.nan)[column.cat.codes], index=column.index
+                )
+    return np.sort(pd.util.hash_pandas_object(pd.DataFrame(columns), index=False).to_numpy())
+
+
+def rows_digest(hashes: np.ndarray) -> str:
+    return digest(hashes.tobytes())

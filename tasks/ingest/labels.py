@@ -1,0 +1,92 @@
+"""Which column is the label, and whether it can be classified."""
+
+import pandas as pd
+
+from skewbench.tasks.errors import InputError, listing, unknown
+from skewbench.tasks.ingest.limits import LIMITS
+from skewbench.tasks.ingest.raw_table import RawTable
+from skewbench.tasks.records import Finding
+from skewbench.tasks.values.numbers import parse_numbers
+from skewbench.tasks.values.text import as_text, blanked
+
+_LABEL_NAMES = {"class", "label", "target", "outcome", "y", "classes", "class_label"}
+# "None" and "NA" are labels like any other.
+_NO_LABEL = ["", "?", "<null>"]
+_FEW_CLASSES = 30
+
+
+def choose_target(table: RawTable, given: str | None) -> tuple[str, list[Finding]]:
+    frame = table.frame
+    if target := given or table.target:
+        if target not in frame:
+            raise unknown("target column", target, frame)
+        return target, []
+    named = [name for name in frame if name.lower() in _LABEL_NAMES]
+    # A numeric "y" beside an "x" is a coordinate.
+    named = [name for name in named if name.lower() != "y" or _could_be_label(frame[name])]
+    last = frame.columns[-1]
+    if len(named) == 1:
+        target, reason = named[0], "its name says so"
+    elif table.label_is_last and _could_be_label(frame[last]):
+        target, reason = last, "it comes last"
+    else:
+        candidates = [name for name in frame if _could_be_label(frame[name])]
+        if candidates not in ([last], [frame.columns[0]]):
+            hint = f"Likely columns: {listing(candidates[::-1])}."
+            hint = hint if candidates else "No column has just a few values, as a class would."
+            raise InputError(f"Say which column is the label, with --target. {hint}")
+        target, reason = candidates[0], "no other column has so few values"
+    message = f"{target!r} was taken as the label, as {reason}. Give --target for another."
+    return target, [Finding(kind="target", message=message, columns=[target])]
+
+
+def read_labels(column: pd.Series) -> pd.Series:
+    """The labels as written, without the rows that have none."""
+    labels = blanked(as_text(column), _NO_LABEL).dropna()
+    counts = labels.value_counts()
+    if labels.empty:
+        raise InputError(f"No row has a label in {column.name!r}.")
+    if len(counts) == 1:
+        raise InputError(f"The label {column.name!r} has a single class, {counts.index[0]!r}.")
+    if _is_continuous(counts):
+        raise InputError(
+            f"The label {column.name!r} is continuous, with {len(counts):,} different numbers. "
+            "Choose a column of classes with --target, or put the numbers into bands."
+        )
+    if len(counts) > LIMITS["classes"]:
+        raise InputError(
+            f"The label {column.name!r} has {len(counts):,} classes; "
+            f"the limit is {LIMITS['classes']}."
+        )
+    return labels
+
+
+def against_the_rest(labels: pd.Series, positive: str) -> pd.Series:
+    classes = labels.unique()
+    if positive not in classes:
+        raise unknown("positive label", positive, classes)
+    return labels if len(classes) == 2 else labels.where(labels == positive, f"not {positive}")
+
+
+def class_counts(labels: pd.Series) -> dict[str, int]:
+    """In the order in which classes are numbered: numbers by value, then text."""
+    counts = labels.value_counts().sort_index()
+    values = parse_numbers(counts.index.to_series(), ".").sort_values(kind="stable")
+    return {label: int(counts[label]) for label in values.index}
+
+
+def _could_be_label(column: pd.Series) -> bool:
+    if column.iloc[:2000].nunique() > 2 * _FEW_CLASSES:
+        return False
+    counts = blanked(as_text(column), _NO_LABEL).value_counts()
+    return 2 <= len(counts) <= min(_FEW_CLASSES, len(column) / 2) and not _is_continuous(counts)
+
+
+def _is_continuous(counts: pd.Series) -> bool:
+    cells = counts.index.to_series().iloc[:2000]
+    values = parse_numbers(cells, ".").fillna(parse_numbers(cells, ","))
+    if values.notna().mean() < 0.9:
+        return False
+    mostly_unique = len(counts) > max(counts.sum() / 2, 5)
+    fractional = len(counts) > 20 and bool((values.dropna() % 1 != 0).any())
+    return mostly_unique or fractional or len(counts) > LIMITS["classes"]

@@ -1,0 +1,95 @@
+"""Ingestion from end to end: fetch, read, type, check and store."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.ingest.catalogue import Entry, look_up
+from skewbench.tasks.ingest.formats import read_table
+from skewbench.tasks.ingest.labels import choose_target, class_counts, read_labels
+from skewbench.tasks.ingest.raw_table import RawTable
+from skewbench.tasks.ingest.sources import Source, fetch
+from skewbench.tasks.ingest.typed_table import type_table
+from skewbench.tasks.records import Dataset, digest
+from skewbench.tasks.study import DatasetSpec
+from skewbench.tasks.versions import code_digest, versions
+from skewbench.tasks.workspace import Workspace, write_atomically
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Say which source an input error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def ingest(
+    spec: DatasetSpec, workspace: Workspace, suite: str = "bundled", data_dir: Path | None = None
+) -> Dataset:
+    """The source is always read again; it is parsed again only if its bytes have changed."""
+    entry = look_up(spec.catalogue, suite) if spec.catalogue else None
+    with naming(spec.path or spec.title):
+        source = fetch(spec, entry, workspace, data_dir)
+        options = spec.model_dump(mode="json", exclude={"name", "path", "ranked"})
+        code = code_digest("tasks.ingest", "tasks.values"), versions("pandas", "pyarrow")
+        reading = workspace.reading(digest(source.data, options, entry, code))
+        dataset = _recalled(reading, workspace)
+        if dataset is None:
+            dataset = _stored(*_read(source, spec, entry), workspace)
+            write_atomically(reading, dataset.model_dump_json().encode())
+    credit = entry.credit if entry else ""
+    return dataset.model_copy(
+        update={"name": spec.title, "origin": source.origin, "credit": credit, "ranked": spec.ranked}
+    )
+
+
+def load_table(dataset: Dataset, workspace: Workspace) -> pd.DataFrame:
+    return pd.read_parquet(workspace.table(dataset.digest))
+
+
+def _recalled(reading: Path, workspace: Workspace) -> Dataset | None:
+    with suppress(OSError, ValueError):
+        dataset = Dataset.model_validate_json(reading.read_bytes())
+        if digest(workspace.table(dataset.digest).read_bytes()) == dataset.digest:
+            return dataset
+    return None
+
+
+def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> tuple[pd.DataFrame, Dataset]:
+    table = read_table(source.data, [spec.target] if spec.target else [])
+    if entry is None:
+        return type_table(table, spec)
+    table.target = entry.target or table.target or table.frame.columns[-1]
+    try:
+        _check_counts(table, entry)
+    except InputError:
+        if source.download:
+            source.download.unlink()
+        raise
+    # OpenML has already dropped the identifiers that a study may ask to keep.
+    keep = [name for name in spec.keep if name in table.frame or name not in entry.leaks.split()]
+    spec = spec.model_copy(update={"positive": spec.positive or entry.positive or None, "keep": keep})
+    return type_table(table, spec, entry.leaks.split())
+
+
+def _check_counts(table: RawTable, entry: Entry) -> None:
+    found = class_counts(read_labels(table.frame[choose_target(table, None)[0]]))
+    if found != entry.counts:
+        raise InputError(f"Its classes should count {entry.counts}, but count {found}.")
+
+
+def _stored(frame: pd.DataFrame, dataset: Dataset, workspace: Workspace) -> Dataset:
+    frame.attrs = {}
+    buffer = io.BytesIO()
+    # Dictionaries only slow the writing of measurements down.
+    frame.to_parquet(buffer, index=False, use_dictionary=[*frame.select_dtypes("category")])
+    data = buffer.getvalue()
+    dataset = dataset.model_copy(update={"digest": digest(data)})
+    write_atomically(workspace.table(dataset.digest), data)
+    return dataset

@@ -1,0 +1,137 @@
+"""From a raw table to a typed one, with its label, its features and what was found."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from skewbench.tasks.errors import InputError, listing, unknown
+from skewbench.tasks.ingest import findings as describe
+from skewbench.tasks.ingest import labels as labelling
+from skewbench.tasks.ingest.leaks import find_leaks
+from skewbench.tasks.ingest.raw_table import RawTable
+from skewbench.tasks.records import Dataset, Finding, Kind, Notation
+from skewbench.tasks.study import DatasetSpec
+from skewbench.tasks.values.columns import convert, infer_kind, infer_notation
+from skewbench.tasks.values.widths import encoded_width
+
+
+def notation_of(table: RawTable, given: Notation, fallback: Notation | None = None) -> Notation:
+    """What the user said, or else what the cells show, or else the format's custom."""
+    shown, fallback = infer_notation(table.frame), fallback or Notation()
+    decimal = given.decimal or shown.decimal
+    # Semicolons alone do not make 1.234 a thousand: plenty of programs write them with points.
+    if decimal is None and table.decimal == ",":
+        has_commas = any(table.frame[name].str.contains(r"\d,\d").any() for name in table.frame)
+        decimal = "," if has_commas else "."
+    return Notation(
+        decimal=decimal or table.decimal or fallback.decimal,
+        date_order=given.date_order or shown.date_order or fallback.date_order,
+    )
+
+
+def type_table(
+    table: RawTable, spec: DatasetSpec, known_leaks: Collection[str] = ()
+) -> tuple[pd.DataFrame, Dataset]:
+    """The table to store, and its record but for `digest` and `origin`."""
+    if table.frame.empty:
+        raise InputError("It has no rows.")
+    target, findings = labelling.choose_target(table, spec.target)
+    _check_names(table, spec, target)
+    labels = labelling.read_labels(table.frame[target])
+    if unlabelled := len(table.frame) - len(labels):
+        message = f"{unlabelled:,} rows have no label, and were left out."
+        findings.append(Finding(kind="unlabelled", message=message))
+        table.frame = table.frame.loc[labels.index]
+    notation = notation_of(table, Notation(decimal=spec.decimal, date_order=spec.date_order))
+    frame, kinds = _typed_columns(table, spec, target, notation)
+
+    candidates = {
+        name: kind
+        for name, kind in kinds.items()
+        if name not in (spec.group, spec.time, *spec.drop, *table.unused) or name in spec.keep
+    }
+    leaks = _leaks(frame, candidates, labels, spec, known_leaks)
+    left_out = {name for leak in leaks for name in leak.columns}
+    features = [name for name in candidates if name not in left_out]
+    if not features:
+        reasons = " ".join(leak.message for leak in leaks)
+        raise InputError(f"No column is left to learn from, beside {target!r}. {reasons}".strip())
+
+    labels = labelling.against_the_rest(labels, spec.positive) if spec.positive else labels
+    classes = labelling.class_counts(labels)
+    categories = pd.Categorical(labels, categories=list(classes))
+    hashes = describe.row_hashes(frame[features], kinds, categories.codes.astype(int))
+    findings += [*leaks, *describe.describe_classes(classes)]
+    findings += describe.describe_rows(frame[features], hashes)
+    rarest = min(reversed(classes), key=lambda label: classes[label])
+    dataset = Dataset(
+        name=spec.title,
+        digest="",
+        origin="",
+        rows=len(frame),
+        target=target,
+        classes=classes,
+        positive=(spec.positive or rarest) if len(classes) == 2 else None,
+        columns=kinds,
+        features=features,
+        width=sum(encoded_width(frame[name], kinds[name]) for name in features),
+        missing_cells=int(frame.isna().sum().sum()),
+        group=spec.group,
+        time=spec.time,
+        notation=notation,
+        findings=findings,
+        rows_digest=describe.rows_digest(hashes),
+    )
+    stored = frame[[name for name in frame if name in (*features, spec.group, spec.time)]].copy()
+    stored[target] = categories
+    return stored.reset_index(drop=True), dataset
+
+
+def _check_names(table: RawTable, spec: DatasetSpec, target: str) -> None:
+    named = [*spec.drop, *spec.keep, *spec.categorical, *filter(None, (spec.group, spec.time))]
+    for name in named:
+        if name not in table.frame:
+            raise unknown("column", name, table.frame)
+    if target in (*spec.drop, spec.group, spec.time):
+        raise InputError(f"{target!r} is the label, so it cannot be dropped or split on.")
+    if both := set(spec.drop) & set(spec.keep):
+        raise InputError(f"{listing(both)} cannot be both dropped and kept.")
+
+
+def _typed_columns(
+    table: RawTable, spec: DatasetSpec, target: str, notation: Notation
+) -> tuple[pd.DataFrame, dict[str, Kind]]:
+    # Groups are names, however much they look like numbers, and dropped columns must not raise.
+    as_written = [*spec.categorical, *spec.drop, *filter(None, [spec.group])]
+    declared = table.kinds | dict.fromkeys(as_written, Kind.CATEGORICAL)
+    columns, kinds = {}, {}
+    for name, cells in table.frame.drop(columns=target).items():
+        kinds[name] = declared.get(name) or infer_kind(cells)
+        column = convert(cells, kinds[name], notation)
+        columns[name] = column.astype("category") if kinds[name] is Kind.CATEGORICAL else column
+    for name in filter(None, (spec.group, spec.time)):
+        if columns[name].hasnans:
+            row = columns[name].isna().idxmax()
+            raise InputError(f"Rows are split on {name!r}, but it is blank in row {row}.")
+    if spec.time and kinds[spec.time] not in (Kind.DATE, Kind.NUMERIC):
+        raise InputError(f"The time column {spec.time!r} must hold dates or numbers.")
+    return pd.DataFrame(columns, index=table.frame.index), kinds
+
+
+def _leaks(
+    frame: pd.DataFrame,
+    kinds: dict[str, Kind],
+    labels: pd.Series,
+    spec: DatasetSpec,
+    known: Collection[str],
+) -> list[Finding]:
+    """The leaks to leave out: those found or on record, less those that the user keeps."""
+    leaks = find_leaks(frame, kinds, pd.factorize(labels)[0])
+    found = {name for leak in leaks for name in leak.columns}
+    if rest := [name for name in known if name in kinds and name not in found]:
+        leaks.append(Finding(kind="leak", message=f"{listing(rest)} reveals the class.", columns=rest))
+    return [
+        Finding(kind=leak.kind, message=f"{leak.message} Left out; --keep restores it.", columns=out)
+        for leak in leaks
+        if (out := [name for name in leak.columns if name not in spec.keep])
+    ]

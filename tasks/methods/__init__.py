@@ -1,0 +1,1 @@
+"""The methods that a study can name, and how each becomes an estimator."""

@@ -1,0 +1,51 @@
+"""Rough costs of one fit on one core, to hand out the longest work first and for --dry-run."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+_INTERPRETER_MB = 300
+_KERNEL_MB = 1500
+
+
+class Size(NamedTuple):
+    rows: int
+    width: int
+    classes: int
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+@dataclass(frozen=True)
+class CostModel:
+    fixed: float
+    per_cell: float = 0.0  # of rows x width x log(rows)
+    per_row_pair: float = 0.0
+    per_class: bool = False
+
+    def times(self, factor: float) -> Self:
+        return replace(
+            self,
+            fixed=self.fixed * factor,
+            per_cell=self.per_cell * factor,
+            per_row_pair=self.per_row_pair * factor,
+        )
+
+    def __call__(self, size: Size) -> Cost:
+        cells = size.rows * size.width
+        seconds = self.fixed + self.per_cell * cells * math.log2(size.rows + 1)
+        seconds += self.per_row_pair * size.rows**2 * math.sqrt(size.width * size.classes)
+        seconds *= size.classes if self.per_class and size.classes > 2 else 1
+        kernel = min(8e-6 * size.rows**2, _KERNEL_MB) if self.per_row_pair else 0
+        return Cost(seconds, _INTERPRETER_MB + 4e-5 * cells + kernel)
+
+
+linear = CostModel(0.01, 2e-8)
+boosted_trees = CostModel(0.02, 2e-7)
+forest = CostModel(0.2, 4e-7)
+histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
+whmboost = CostModel(0.03, 1e-7, 1e-8)
+svm_search = CostModel(0.25, per_row_pair=5e-8)

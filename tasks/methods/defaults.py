@@ -1,0 +1,33 @@
+"""The methods and splits for a study that names none. They fit themselves to the data's size."""
+
+from skewbench.tasks.records import Dataset
+from skewbench.tasks.study import MethodSpec, Splitting, Study
+from skewbench.tasks.study_file import validated
+
+# Kernel methods cost rows squared, and the paper's SVM search is 274 cells.
+_FULL_SEARCH_ROWS = 1_500
+_KERNEL_ROWS = 8_000
+_SMALL_LEAF_ROWS = 50_000
+_COARSE_SEARCH = {"Cs": [2.0, 16.0, 128.0], "gammas": [2.0**-9, 2.0**-6, 2.0**-3], "refine": False}
+
+
+def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
+    rows = max(dataset.rows for dataset in datasets)
+    repeats = 10 if rows <= _FULL_SEARCH_ROWS else 5 if rows <= _SMALL_LEAF_ROWS else 3
+    return validated(
+        dict(study)
+        | {
+            "methods": study.methods or _methods(rows),
+            "splitting": study.splitting or Splitting(repeats=repeats),
+        }
+    )
+
+
+def _methods(rows: int) -> list[MethodSpec]:
+    params: dict[str, dict] = {"logistic": {}, "balanced-forest": {}, "hist-gb": {}}
+    if rows <= _KERNEL_ROWS:
+        params["whmboost"] = {}
+        params["fsvm-kernel-mean"] = {} if rows <= _FULL_SEARCH_ROWS else _COARSE_SEARCH
+    if rows > _SMALL_LEAF_ROWS:
+        params["balanced-forest"] = {"n_estimators": 50, "max_leaf_nodes": 1000}
+    return [MethodSpec(method=name, params=own) for name, own in params.items()]

@@ -1,0 +1,115 @@
+"""A user's own estimator: finding its code, carrying that to a worker, and loading it there."""
+
+import ast
+import atexit
+import importlib.util
+import json
+import shutil
+import sys
+import tempfile
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.records import digest
+from skewbench.tasks.versions import versions
+
+PICKLED = "pickled:"
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+def bundle(reference: str) -> tuple[bytes | None, dict[str, str]]:
+    """The source that `reference` needs and no package provides; and the packages' versions."""
+    module = reference.rpartition(":")[0]
+    if module.endswith(".py"):
+        path = Path(module)
+        if not path.is_file():
+            raise InputError(f"There is no file {module}.")
+        folder, wanted = path.parent, [path.stem]
+    else:
+        wanted = [module.partition(".")[0]]
+        folder = _folder_of(wanted[0])
+    sources: dict[str, str] = {}
+    packages = set()
+    while wanted:
+        name = wanted.pop()
+        paths = [*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")] if folder else []
+        if name == "skewbench" or not paths:
+            packages.update(_distributions().get(name, ()))
+            continue
+        for each in paths:
+            if (relative := each.relative_to(folder or "").as_posix()) not in sources:
+                sources[relative] = each.read_text(encoding="utf-8-sig")
+                wanted += _imported(sources[relative], each)
+    packed = json.dumps(sources, sort_keys=True).encode() if sources else None
+    return packed, versions(*sorted(packages))
+
+
+def _folder_of(package: str) -> Path | None:
+    """Where a package that was not installed from a release is kept."""
+    spec = PathFinder.find_spec(package, [str(Path.cwd())])
+    if spec is None or spec.origin is None:
+        with suppress(ImportError, ValueError):
+            spec = importlib.util.find_spec(package)
+    if spec is None or spec.origin is None or set(Path(spec.origin).parts) & set(_INSTALLED):
+        return None
+    return Path(spec.origin).parents[bool(spec.submodule_search_locations)]
+
+
+@cache
+def _distributions() -> Any:
+    return metadata.packages_distributions()
+
+
+def _imported(source: str, path: Path) -> list[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(source, str(path))))
+    except SyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.msg}.") from error
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
+    return [name.partition(".")[0] for name in names]
+
+
+def load(reference: str, code: bytes | None) -> Any:
+    """The class, function or estimator that `reference` names."""
+    if reference.startswith(PICKLED):
+        return cloudpickle.loads(code)
+    module, _, name = reference.rpartition(":")
+    module = Path(module).stem if module.endswith(".py") else module
+    return getattr(_import(module, code) if code else importlib.import_module(module), name)
+
+
+_unpacked: dict[str, dict[str, Any]] = {}
+
+
+def _import(module: str, code: bytes) -> Any:
+    """Import from a private copy, in place of any other version that this process has seen."""
+    key = digest(module, code)
+    if key not in _unpacked:
+        folder, sources = Path(tempfile.mkdtemp(prefix="skewbench-")), json.loads(code)
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        for relative, source in sources.items():
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            (folder / relative).write_text(source, encoding="utf-8")
+        tops = {Path(relative).parts[0].removesuffix(".py") for relative in sources}
+
+        def own() -> dict[str, Any]:
+            return {n: m for n, m in sys.modules.copy().items() if n.partition(".")[0] in tops}
+
+        for name in own():
+            del sys.modules[name]
+        sys.path.insert(0, str(folder))
+        importlib.import_module(module)
+        _unpacked[key] = own()
+    sys.modules.update(_unpacked[key])
+    for each in _unpacked[key].values():
+        # A saved model then carries the class's code, and needs no file beside it.
+        cloudpickle.register_pickle_by_value(each)
+    return sys.modules[module]

@@ -1,0 +1,96 @@
+"""From a study's entry for a method to a recipe that a worker can follow."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from skewbench.tasks.errors import InputError, unknown
+from skewbench.tasks.methods import own_code
+from skewbench.tasks.methods.registry import METHODS, Method
+from skewbench.tasks.records import digest
+from skewbench.tasks.study import MethodSpec, Study
+from skewbench.tasks.versions import code_digest, installed, versions
+from skewbench.tasks.workspace import Workspace, write_atomically
+
+_EVERY_TRIAL_CODE = ("algorithms", "tasks.model", "tasks.values", "tasks.train.fitting")
+_EVERY_TRIAL_CODE += ("tasks.methods.assemble", "tasks.methods.baselines")
+_EVERY_TRIAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
+_ALL_OUR_CODE = ("algorithms.svm", "algorithms.boosting", "algorithms.sampling")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    spec: MethodSpec
+    method: Method
+    search: dict[str, list[Any]]
+    budget: int | None
+    metric: str | None  # what it tunes for, if it tunes for the study's metric
+    code_file: Path | None
+    code: str
+    libraries: dict[str, str]
+
+    @property
+    def ranked(self) -> bool:
+        return self.spec.ranked and not self.method.sees_test_rows
+
+    @property
+    def seed_name(self) -> str:
+        """Its seed must not change when it is renamed or its file is moved."""
+        return self.spec.method.rpartition(":")[2]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that shapes a fit, but for code, libraries, data and seed."""
+        return {
+            "estimator": Path(self.method.estimator).name,
+            "params": dict(sorted((self.method.params | self.spec.params).items())),
+            "search": self.search,
+            "budget": self.budget,
+            "metric": self.metric,
+            "sampler": self.spec.sampler,
+            "sampler_params": self.spec.sampler_params,
+            "tune_threshold": self.spec.tune_threshold,
+            "sees_test_rows": self.method.sees_test_rows,
+        }
+
+
+def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
+    own, libraries, code_file = None, {}, None
+    if spec.method.startswith(own_code.PICKLED):
+        code_file = workspace.code(spec.method.split(":")[1])
+        method, own = Method("", spec.method, code=_ALL_OUR_CODE), code_file.name.encode()
+    elif ":" in spec.method:
+        own, libraries = own_code.bundle(spec.method)
+        method = Method("", spec.method, code=_ALL_OUR_CODE * ("skewbench" in libraries))
+        if own:
+            write_atomically(code_file := workspace.code(digest(own)), own)
+    else:
+        method = _built_in(spec.method)
+    if spec.sampler:
+        method = replace(
+            method,
+            code=(*method.code, "algorithms.sampling"),
+            libraries=(*method.libraries, "imbalanced-learn"),
+        )
+    space = {name: values for name, values in method.space.items() if name not in spec.params}
+    search = spec.search or (space if study.tuning_budget else {})
+    aims_at_metric = search or spec.tune_threshold or spec.method == "auto"
+    return Recipe(
+        spec=spec,
+        method=method,
+        search=search,
+        budget=study.tuning_budget if search else None,
+        metric=study.metric if aims_at_metric else None,
+        code_file=code_file,
+        code=digest(code_digest(*_EVERY_TRIAL_CODE, *method.code), own or b""),
+        libraries=versions(*_EVERY_TRIAL_LIBRARIES, *method.libraries) | libraries,
+    )
+
+
+def _built_in(name: str) -> Method:
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    for library in METHODS[name].libraries:
+        if not installed(library):
+            raise InputError(f"The method {name!r} needs {library}: pip install {library}")
+    return METHODS[name]

@@ -1,0 +1,1 @@
+"""A fitted model that takes raw rows, and how it is saved."""

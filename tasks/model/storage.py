@@ -1,0 +1,66 @@
+"""Saving and loading a model.
+
+A model made of known types is saved with skops, and loading it runs no foreign code. Any other
+is pickled, and loads only with the user's consent. What counts as known is decided here, never
+by the file.
+"""
+
+import io
+import json
+import os
+import pickle
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import cloudpickle
+import skops.io
+
+from skewbench.tasks.errors import InputError, listing
+from skewbench.tasks.model.table_model import TableModel
+
+FORMAT = 1
+TRUST_VARIABLE = "SKEWBENCH_TRUST_MODEL"
+FILE_NAME = "model.zip"
+_KNOWN_TYPES = set(Path(__file__).with_name("known_types.txt").read_text().split())
+
+
+def dump_model(model: TableModel) -> bytes:
+    name, data = "model.pickle", None
+    with suppress(Exception):  # skops cannot write every object
+        data = skops.io.dumps(model)
+        if _KNOWN_TYPES.issuperset(skops.io.get_untrusted_types(data=data)):
+            name = "model.skops"
+    if data is None or name == "model.pickle":
+        data = cloudpickle.dumps(model)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("format.json", json.dumps({"format": FORMAT}))
+        archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def load_model(path: str | Path, trust: bool = False) -> TableModel:
+    """Load from a model's folder, or from the file within it."""
+    file = Path(path) / "data" / FILE_NAME if Path(path).is_dir() else Path(path)
+    try:
+        with zipfile.ZipFile(file) as archive:
+            parts = {name: archive.read(name) for name in archive.namelist()}
+        found = int(json.loads(parts["format.json"])["format"])
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} does not hold a skewbench model: {error}") from error
+    if found > FORMAT:
+        raise InputError(
+            f"The model has format {found}, and this skewbench reads up to {FORMAT}. Upgrade it."
+        )
+    if "model.skops" in parts:
+        types = skops.io.get_untrusted_types(data=parts["model.skops"])
+        if foreign := set(types) - _KNOWN_TYPES:
+            raise InputError(f"The model holds types that are not allowed: {listing(foreign)}.")
+        return skops.io.loads(parts["model.skops"], trusted=types)
+    if not (trust or os.environ.get(TRUST_VARIABLE) == "1"):
+        raise InputError(
+            "This model holds its author's own code, which loading would run. If you trust it, "
+            f"give --trust, or set {TRUST_VARIABLE}=1."
+        )
+    return pickle.loads(parts["model.pickle"])

@@ -1,0 +1,39 @@
+"""Child processes that cannot outlive this one."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from typing import Any
+
+
+class Tethered:
+    """A process in a group of its own, which is killed whole if this one dies, even by kill -9.
+
+    The group's leader waits on a pipe that only this process holds. Being in another group also
+    keeps Ctrl-C from reaching the child before this process has finished with it.
+    """
+
+    def __init__(self, command: list[str], **options: Any) -> None:
+        self._leader = subprocess.Popen(
+            ["/bin/sh", "-c", "read line; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
+        )
+        options.setdefault("stdin", subprocess.DEVNULL)
+        self.process = subprocess.Popen(command, process_group=self._leader.pid, **options)
+
+    def kill(self) -> None:
+        if self._leader.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._leader.pid, signal.SIGKILL)
+
+    def stop(self, grace_seconds: float = 0) -> None:
+        if grace_seconds:
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(grace_seconds)
+        self.kill()
+        self._leader.communicate()
+        self.process.wait()
+        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
+            with suppress(BrokenPipeError):
+                pipe.close()

@@ -1,0 +1,15 @@
+"""What the stages' Prefect tasks have in common."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from prefect import Task, task
+from prefect.cache_policies import NO_CACHE
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def stage(run_name: str) -> Callable[[Callable[Parameters, Result]], Task[Parameters, Result]]:
+    """A named task. The workspace decides what is reused, so Prefect neither hashes nor keeps."""
+    return task(task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)

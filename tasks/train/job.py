@@ -1,0 +1,119 @@
+"""A fit as it travels to a worker, and what the worker does with it."""
+
+import io
+import time
+import traceback
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+
+from skewbench.algorithms.fallback import FallbackWarning
+from skewbench.algorithms.scoring import Predictions
+from skewbench.tasks.methods.resolve import Recipe
+from skewbench.tasks.records import Dataset, Outcome, Status
+from skewbench.tasks.split.splits import Split
+from skewbench.tasks.train.fitting import fit_model
+
+
+@dataclass(frozen=True)
+class Job:
+    """A trial, which gives predictions; or, with no test rows, the refit, which gives a model."""
+
+    key: str
+    dataset: Dataset
+    table_file: Path
+    split: bytes
+    recipe: Recipe
+    seed: int
+    chosen: dict[str, Any]
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.table_file, *filter(None, [self.recipe.code_file])]
+
+    def moved_to(self, folder: Path) -> Self:
+        """The job, for a machine that has its files in `folder`."""
+        code = self.recipe.code_file
+        recipe = replace(self.recipe, code_file=code and folder / code.name)
+        return replace(self, table_file=folder / self.table_file.name, recipe=recipe)
+
+    def prepare(self) -> None:
+        """Do what is neither charged to the trial nor held to its time limit."""
+        if "numba" in self.recipe.libraries:
+            warm_up()
+
+    def run(self) -> tuple[Outcome, bytes]:
+        try:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                outcome, payload = self._fit()
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(where.filename).name}, line {where.lineno}"
+            return self.failed(f"{type(error).__name__}: {str(error).strip()[:1000]} ({place})")
+        notes = {
+            str(each.message).splitlines()[0]
+            for each in caught
+            if issubclass(each.category, FallbackWarning | ConvergenceWarning)
+        }
+        return outcome.model_copy(update={"notes": sorted(notes)}), payload
+
+    def failed(self, cause: str) -> tuple[Outcome, bytes]:
+        return Outcome(key=self.key, status=Status.FAILED, cause=cause), b""
+
+    def _fit(self) -> tuple[Outcome, bytes]:
+        table, split = _read_table(self.table_file), Split.from_bytes(self.split)
+        # For estimators that draw from the global generator.
+        np.random.seed(self.seed)
+        started = time.perf_counter()
+        fitted = fit_model(table, self.dataset, split, self.recipe, self.seed, self.chosen)
+        seconds = {"fit": time.perf_counter() - started}
+        if hasattr(fitted.model.estimator, "membership_seconds_"):
+            seconds["membership"] = fitted.model.estimator.membership_seconds_
+        if len(split.test):
+            started = time.perf_counter()
+            predictions = fitted.model.predict_typed(table.iloc[split.test])
+            seconds["predict"] = time.perf_counter() - started
+            payload = pack_predictions(predictions)
+        else:
+            from skewbench.tasks.model.storage import dump_model
+
+            payload = dump_model(fitted.model)
+        outcome = Outcome(
+            key=self.key,
+            status=Status.COMPLETED,
+            chosen=fitted.chosen,
+            seconds=seconds,
+            diagnostics=fitted.diagnostics,
+        )
+        return outcome, payload
+
+
+@lru_cache(maxsize=2)
+def _read_table(path: Path) -> pd.DataFrame:
+    return pd.read_parquet(path)
+
+
+@cache
+def warm_up() -> None:
+    """Load the compiled code, or compile it if this is the first time."""
+    from skewbench.algorithms import FuzzySVC, WHMBoostClassifier
+
+    X, y = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 3 // 2
+    for estimator in (FuzzySVC(), WHMBoostClassifier(8, random_state=0)):
+        estimator.fit(X, y).predict(X)
+
+
+def pack_predictions(predictions: Predictions) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **{name: each for name, each in vars(predictions).items() if each is not None})
+    return buffer.getvalue()
+
+
+def unpack_predictions(payload: bytes) -> Predictions:
+    return Predictions(**np.load(io.BytesIO(payload)))

@@ -1,0 +1,45 @@
+"""Numbers with decimal commas, thousands marks, currency signs and percents."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+_DRESSING = r"[$\x{20ac}\x{a3}\x{a5}%]|^[A-Z]{3} | [A-Z]{3}$"
+_SPACES = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
+
+
+def plain_numbers(text: pd.Series) -> pd.Series | None:
+    """The quick way, for a column that holds nothing but numbers such as -1.5e3."""
+    with suppress(pa.ArrowInvalid):
+        values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return pd.Series(values, index=text.index, name=text.name)
+    return None
+
+
+def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
+    """Numbers written with this decimal mark, and NaN for any other cell."""
+    point, thousands = (r"\.", ",") if decimal == "." else (",", r"\.")
+    bare = text.str.replace(_DRESSING, "", regex=True).str.strip().str.replace("\u2212", "-")
+    bare = bare.str.replace(r"^\((.*)\)$|^([^-]+)-$", r"-\1\2", regex=True)
+    mark = f"(?:{thousands}|{_SPACES})"
+    whole = rf"(?:[1-9]\d{{0,2}}(?:{mark}\d{{2,3}})*{mark}\d{{3}}|\d+)"
+    is_number = bare.str.fullmatch(rf"[-+]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?")
+    digits = bare.where(is_number).str.replace(mark, "", regex=True).str.replace(decimal, ".")
+    numbers = plain_numbers(digits)
+    assert numbers is not None
+    return numbers
+
+
+def finite(numbers: pd.Series) -> pd.Series:
+    """Infinities count as missing, since no method can use them."""
+    return numbers.where(np.isfinite(numbers))
+
+
+def decimal_evidence(text: pd.Series) -> str | None:
+    """The one decimal mark under which more of these cells are numbers, if most are."""
+    marked = text[text.str.contains("[.,]")].drop_duplicates()
+    counts = {mark: parse_numbers(marked, mark).count() for mark in ".,"}
+    best = max(counts, key=lambda mark: counts[mark])
+    return best if counts["."] != counts[","] and 2 * counts[best] > len(marked) else None

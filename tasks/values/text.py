@@ -1,0 +1,29 @@
+"""Any column as text, and the ways of writing "missing"."""
+
+import numpy as np
+import pandas as pd
+
+MISSING = ["", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<null>", "#N/A", "<NA>"]
+# These may be real categories, so they mean "missing" only among numbers, dates and booleans.
+NO_VALUE = ["None", "none", "NONE", "-", "--", "\u2013", "\u2014", ".", "NAN", "Null", "NaT", "\\N"]
+NO_VALUE += ["n.a.", "N.A.", "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Cells as stripped text. A whole number has no ".0", whatever type it came in."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.astype("str").str.strip()
+    codes, values = pd.factorize(column)
+    written = pd.array([*map(_written, values), None], dtype="str")
+    return pd.Series(written.take(codes), index=column.index, name=column.name)
+
+
+def _written(value: object) -> str:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return str(value).strip()
+
+
+def blanked(text: pd.Series, markers: list[str] = MISSING) -> pd.Series:
+    is_marker = text.isin(markers)
+    return text.mask(is_marker) if is_marker.any() else text

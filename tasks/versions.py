@@ -1,0 +1,33 @@
+"""Which code and libraries a result came from."""
+
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from skewbench.tasks.records import digest
+
+
+@cache
+def installed(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def versions(*names: str) -> dict[str, str]:
+    return {name: version for name in names if (version := installed(name))}
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """A digest of these modules' source. A package counts without its sub-packages."""
+    sources = []
+    for module in modules:
+        spec = find_spec(f"skewbench.{module}")
+        assert spec is not None and spec.origin is not None, module
+        path = Path(spec.origin)
+        paths = sorted(path.parent.glob("*.py")) if spec.submodule_search_locations else [path]
+        sources += [each.read_bytes() for each in paths]
+    return digest(*sources)

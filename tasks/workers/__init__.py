@@ -1,0 +1,1 @@
+"""Where fits run: processes on this machine, or a Dask cluster."""

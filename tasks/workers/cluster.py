@@ -1,0 +1,101 @@
+"""Fits on a Dask cluster. Each Dask thread drives the same worker process as a local run does."""
+
+import shutil
+import threading
+import uuid
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.workers.executor import Limits, Work
+from skewbench.tasks.workers.worker import Worker
+
+
+class _Outpost(distributed.WorkerPlugin):
+    """A run's folder and worker processes on one Dask worker."""
+
+    def __init__(self, name: str, preload: str) -> None:
+        self.name, self._preload = name, preload
+
+    def setup(self, worker: Any) -> None:
+        self.folder = Path(worker.local_directory) / self.name
+        self._workers: dict[int, Worker] = {}
+
+    def teardown(self, worker: Any) -> None:
+        for each in list(self._workers.values()):
+            each.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def run(self, work: Work, limits: Limits) -> Any:
+        if (thread := threading.get_ident()) not in self._workers:
+            self._workers[thread] = Worker(self._preload)
+        return self._workers[thread].run(work.moved_to(self.folder), limits)
+
+
+class _Delivery(distributed.WorkerPlugin):
+    """A file that every Dask worker gets once, those that join later included."""
+
+    def __init__(self, run: str, path: Path) -> None:
+        self.name, self._data = f"{run}/{path.name}", path.read_bytes()
+
+    def setup(self, worker: Any) -> None:
+        path = Path(worker.local_directory) / self.name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self._data)
+
+
+def _run_at_outpost(run: str, work: Work, limits: Limits) -> Any:
+    outpost: Any = distributed.get_worker().plugins[run]
+    return outpost.run(work, limits)
+
+
+class DaskExecutor:
+    def __init__(self, address: str, limits: Limits, preload: str) -> None:
+        try:
+            self._client = distributed.Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        self.width = max(2, sum(self._client.nthreads().values()))
+        self._run, self._limits = f"skewbench-{uuid.uuid4().hex}", limits
+        self._delivered: dict[Path, str] = {}
+        self._pending: dict[Future[Any], distributed.Future] = {}
+        self._lock, self._closed = threading.Lock(), False
+        self._client.register_plugin(_Outpost(self._run, preload))
+
+    def submit(self, work: Work) -> Future[Any]:
+        result: Future[Any] = Future()
+
+        def settle(remote: distributed.Future) -> None:
+            try:
+                value = remote.result()
+            except Exception as error:
+                value = work.failed(f"The cluster could not run it: {error!r}")
+            if self._pending.pop(result, None) is not None:
+                result.set_result(value)
+
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            for path in set(work.files) - set(self._delivered):
+                self._client.register_plugin(delivery := _Delivery(self._run, path))
+                self._delivered[path] = delivery.name
+            remote = self._client.submit(_run_at_outpost, self._run, work, self._limits, pure=False)
+            self._pending[result] = remote
+        remote.add_done_callback(settle)
+        return result
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for result in list(self._pending):
+            if (remote := self._pending.pop(result, None)) is not None:
+                result.set_exception(CancelledError())
+                remote.release()
+        with suppress(OSError):
+            for name in (*self._delivered.values(), self._run):
+                self._client.unregister_worker_plugin(name)
+        self._client.close()

@@ -1,0 +1,33 @@
+"""The one interface behind which fits run."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+
+class Work(Protocol):
+    """What a worker can be given. It is pickled on the way."""
+
+    @property
+    def files(self) -> list[Path]: ...
+    def moved_to(self, folder: Path) -> Self: ...
+    def prepare(self) -> None: ...
+    def run(self) -> Any: ...
+    def failed(self, cause: str) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    megabytes: float | None  # None for most of the machine's memory
+
+
+class Executor(Protocol):
+    width: int  # how many fits run at once
+
+    def submit(self, work: Work) -> Future[Any]:
+        """The future gives `work.run()`, or `work.failed(...)` if that hung or crashed."""
+
+    def close(self) -> None:
+        """Stop at once, whatever is running."""
