@@ -12,7 +12,9 @@ _NUDGES = np.exp(np.linspace(-2, 2, 17))
 _ROWS_FOR_OWN_WEIGHT = 100
 
 
-def fit_class_weights(truth: Ints, probabilities: Floats, metric: str, positive: int | None) -> Floats:
+def fit_class_weights(
+    truth: Ints, probabilities: Floats, metric: str, positive: int | None
+) -> Floats:
     """Weights that serve `metric` on these held-out probabilities.
 
     A metric that ignores decisions gets the weights for balanced accuracy. The search runs along
@@ -23,7 +25,9 @@ def fit_class_weights(truth: Ints, probabilities: Floats, metric: str, positive:
 
     def best(candidates: Floats) -> Floats:
         decided = ((probabilities * weights).argmax(axis=1) for weights in candidates)
-        scores = np.array([_score(truth, each, probabilities, metric, positive) for each in decided])
+        scores = np.array(
+            [_score(truth, each, probabilities, metric, positive) for each in decided]
+        )
         # The score is a jagged function of the weights; a lone spike is luck.
         smooth = np.convolve(np.pad(scores, 2, mode="edge"), [1, 2, 3, 2, 1], mode="valid")
         tied = np.flatnonzero(smooth >= smooth.max() - 1e-12)

@@ -1,6 +1,7 @@
 """Errors that are the user's to fix."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -20,3 +21,8 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     """Names for a message, cut short if there are many."""
     quoted = [repr(name) for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" * (len(quoted) > most))
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

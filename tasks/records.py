@@ -95,6 +95,7 @@ class Outcome(Record):
     notes: list[str] = []
     chosen: dict[str, Any] = {}
     seconds: dict[str, float] = {}
+    busy_seconds: float = 0.0  # all that the worker spent on it
     diagnostics: dict[str, Any] = {}
 
 
@@ -112,7 +113,9 @@ class Training(Record):
 
     @property
     def failures(self) -> list[Outcome]:
-        return [each for each in [*self.trials, self.model] if each and each.status is Status.FAILED]
+        return [
+            each for each in [*self.trials, self.model] if each and each.status is Status.FAILED
+        ]
 
 
 class Evaluation(Record):
@@ -125,6 +128,37 @@ class Evaluation(Record):
         return sum(self.scores[metric].values()) / len(self.scores[metric])
 
 
+class Move(Record):
+    """A mean score that moved by more than split noise."""
+
+    dataset: str
+    method: str
+    before: float
+    after: float
+    p: float
+    is_regression: bool
+
+
+class Changes(Record):
+    """What differs from the study's previous run."""
+
+    previous_run: str
+    previous_started: float
+    metric: str
+    moves: list[Move]
+    data: list[str]  # data sets
+    code: list[str]  # methods
+    parameters: list[str]  # methods
+    libraries: dict[str, str]
+
+
+class Champion(Record):
+    method: str
+    model: str  # its key
+    run: str  # the run that has the model
+    reason: str
+
+
 class Run(Record):
     """One run of a study: all that its report and its MLflow view are made from."""
 
@@ -134,9 +168,12 @@ class Run(Record):
     finished: float | None = None
     versions: dict[str, str]
     prefect_url: str | None = None
+    tracker: str  # tells apart the MLflow stores that runs were meant for
     datasets: list[Dataset] = []
     splits: dict[str, Splits] = {}
     evaluations: list[Evaluation] = []
+    changes: Changes | None = None
+    champions: dict[str, Champion] = {}
 
     @property
     def trial_counts(self) -> dict[str, int]:

@@ -84,6 +84,9 @@ class Workspace:
     def run(self, run_id: str) -> Path:
         return self.root / "runs" / f"{run_id}.json"
 
+    def report(self, run_id: str) -> Path:
+        return self.root / "reports" / run_id
+
     def lock(self, name: str) -> FileLock:
         """A lock among processes, which the system frees if its holder dies."""
         return FileLock(self.root / "locks" / f"{name}.lock", thread_local=False)

@@ -4,7 +4,6 @@ from abc import ABCMeta, abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from sklearn.utils.validation import validate_data
 from skewbench.algorithms import validation
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.boosting.ensemble import Ensemble
-from skewbench.algorithms.boosting.loop import ChooseLearner, Round, boost
+from skewbench.algorithms.boosting.loop import Booster, ChooseLearner, Round
 from skewbench.algorithms.boosting.selection import CRITERIA, best_round, score_rounds
 from skewbench.algorithms.fallback import note_fallback
 from skewbench.algorithms.folds import inner_folds
@@ -74,16 +73,11 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         seed = int(validation.generator(self.random_state).integers(2**63))
         priors = np.bincount(labels, weights) / weights.sum()
 
-        def run(
-            weights: Floats, choices: list[ChooseLearner], length: int
-        ) -> Iterator[list[Round]]:
+        def booster(weights: Floats) -> Booster:
             resampler = Resampler(
                 rows, labels, np.flatnonzero(weights), self.k_neighbors, self.categorical_features
             )
-            for choose in choices:
-                yield [
-                    *islice(boost(labels, weights, resampler, recipe.plan, choose, seed), length)
-                ]
+            return Booster(labels, weights, resampler, recipe.plan, seed)
 
         choices = [choose for _, choose in recipe.variants]
         chosen, length, rounds = len(choices) // 2, self.n_estimators, None
@@ -92,7 +86,8 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             usable = [fold for fold in folds if all(np.ptp(labels[side]) for side in fold)]
             if usable:
                 train, held = usable[0]
-                trials = list(run(weights * train, choices, length))
+                trial = booster(weights * train)
+                trials = [trial.run(choose, length) for choose in choices]
                 criteria = list(CRITERIA) if is_given else [self.selection]
                 self.validation_scores_ = score_rounds(trials, labels, held, priors, criteria)
                 chosen, length = best_round(self.validation_scores_[self.selection])
@@ -100,7 +95,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             else:
                 note_fallback("Too few rows to validate on, so every round was kept.")
             self.best_params_ = recipe.variants[chosen][0] | {"n_estimators": length}
-        rounds = rounds or next(run(weights, [choices[chosen]], length))
+        rounds = rounds or booster(weights).run(choices[chosen], length)
         self._keep(rounds, rows, weights > 0, recipe.gamma, priors)
         return self
 

@@ -5,8 +5,8 @@ once normalised, are the same.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from skewbench.algorithms.sampling.sizes import Plan
 
 ChooseLearner = Callable[[int, np.random.Generator], Learner]
 _ROUNDING = 1e-12
+_LEAST_WEIGHT = 1e-24  # a weight that underflowed would drop its row from the round
 
 
 class Round(NamedTuple):
@@ -39,31 +40,43 @@ def samme_vote(error: float, n_classes: int, n_rows: int) -> float:
     return math.log((1 - error) / error) + math.log(n_classes - 1)
 
 
-def boost(
-    labels: Ints,
-    sample_weight: Floats,
-    resampler: Resampler,
-    plan: Plan,
-    choose_learner: ChooseLearner,
-    seed: int,
-) -> Iterator[Round]:
-    """Rounds without end, trained on the rows that have weight."""
-    n_rows, n_classes = int(resampler.sizes.sum()), len(resampler.sizes)
-    weights = initial = sample_weight / sample_weight.sum()
-    for number in count():
-        # A stream for each round, so that a refit on more rows picks the same learners.
-        rng = np.random.default_rng([seed, number])
-        learner = choose_learner(number, rng)
-        draw = resampler.draw(plan(resampler.sizes, rng), rng)
+@dataclass
+class Booster:
+    """Boosts the rows that have weight.
+
+    A round depends only on the seed and on which learners the rounds so far used. Runs that begin
+    with the same learners, as those of neighbouring SVM shares do, therefore share those rounds.
+    """
+
+    labels: Ints
+    sample_weight: Floats
+    resampler: Resampler
+    plan: Plan
+    seed: int
+    _known: dict[tuple[Learner, ...], Round] = field(default_factory=dict)
+
+    def run(self, choose_learner: ChooseLearner, n_rounds: int) -> list[Round]:
+        weights = initial = self.sample_weight / self.sample_weight.sum()
+        history: tuple[Learner, ...] = ()
+        rounds = []
+        for number in range(n_rounds):
+            # A stream for each round, so that a refit on more rows picks the same learners.
+            rng = np.random.default_rng([self.seed, number])
+            history += (choose_learner(number, rng),)
+            if history not in self._known:
+                self._known[history] = self._fit_round(history[-1], weights, rng)
+            rounds.append(latest := self._known[history])
+            weights = weights * np.exp(latest.vote * (latest.predicted != self.labels))  # Eq. 10
+            weights = weights / weights.sum() if latest.vote else initial
+        return rounds
+
+    def _fit_round(self, learner: Learner, weights: Floats, rng: np.random.Generator) -> Round:
+        labels, sizes = self.labels, self.resampler.sizes
+        draw = self.resampler.draw(self.plan(sizes, rng), rng)
         drawn_weights = np.zeros(len(labels) + len(draw.synthetic))
-        drawn_weights[draw.kept] = np.maximum(weights[draw.kept], _ROUNDING**2)
-        drawn_weights[len(labels) :] = 1 / n_rows
+        drawn_weights[draw.kept] = np.maximum(weights[draw.kept], _LEAST_WEIGHT)
+        drawn_weights[len(labels) :] = 1 / sizes.sum()
         drawn_labels = np.concatenate([labels, draw.synthetic_labels])
         model, predicted = learner.fit(draw.synthetic, drawn_labels, drawn_weights, rng)
-
-        wrong = predicted != labels
-        error = float(weights @ wrong)
-        vote = samme_vote(error, n_classes, n_rows)
-        yield Round(model, predicted, error, vote)
-        weights = np.where(wrong, weights * math.exp(vote), weights) if vote else initial  # Eq. 10
-        weights = weights / weights.sum()
+        error = float(weights @ (predicted != labels))
+        return Round(model, predicted, error, samme_vote(error, len(sizes), int(sizes.sum())))

@@ -61,11 +61,18 @@ class SelfPacedEnsembleClassifier(ClassifierMixin, BaseEstimator):
             hardness = 1 - support / max(number, 1)
             pace = np.tan(np.pi / 2 * number / self.n_estimators)
             drawn = np.concatenate(
-                [own[harmonised_sample(hardness[own], size, pace, self.n_bins, rng)] for own in members]
+                [
+                    own[harmonised_sample(hardness[own], size, pace, self.n_bins, rng)]
+                    for own in members
+                ]
             )
-            tree = DecisionTreeClassifier(max_depth=self.max_depth, random_state=rng.integers(2**31).item())
+            tree = DecisionTreeClassifier(
+                max_depth=self.max_depth, random_state=rng.integers(2**31).item()
+            )
             self.estimators_.append(tree.fit(rows[drawn], data.labels[drawn]))
-            support += tree.predict_proba(rows, check_input=False)[np.arange(len(rows)), data.labels]
+            support += tree.predict_proba(rows, check_input=False)[
+                np.arange(len(rows)), data.labels
+            ]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:

@@ -17,7 +17,7 @@ from skewbench.algorithms.sampling.resampler import Resampler
 class _RandomBalancer(BaseSampler):
     # These are what imbalanced-learn asks of a sampler that picks the sizes itself.
     _sampling_type = "bypass"
-    _parameter_constraints: dict[str, Any] = {}  # noqa: RUF012
+    _parameter_constraints: dict[str, Any] = {}
     sampling_strategy = "auto"
 
     k_neighbors: int

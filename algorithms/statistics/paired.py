@@ -105,3 +105,14 @@ def winners_optimism(table: Floats, overlap: float) -> float:
     noise = np.vstack([noise, -noise])
     winners = (table.mean(axis=0) + noise).argmax(axis=1)
     return max(float(noise[np.arange(len(noise)), winners].mean()), 0.0)
+
+
+def unpaired_p(before: Floats, after: Floats, overlap: float) -> float:
+    """Welch's test of two sets of split scores, with each variance corrected for overlap."""
+
+    def summary(scores: Floats) -> tuple[float, float, int]:
+        spread = max(scores.std(ddof=1), TIE) * np.sqrt(1 + len(scores) * overlap)
+        return scores.mean(), spread, len(scores)
+
+    test = stats.ttest_ind_from_stats(*summary(before), *summary(after), equal_var=False)
+    return float(test.pvalue)

@@ -43,11 +43,10 @@ def friedman(ranks: Floats) -> Friedman:
     return Friedman(float(p), float(stats.f.sf(f, n_methods - 1, (n_methods - 1) * (n_sets - 1))))
 
 
-def rank_z(mean_ranks: Floats, control: int, n_sets: int) -> tuple[Floats, Floats]:
-    """Each method's z against the control, positive if it ranks worse, and its two-sided p."""
-    n_methods = len(mean_ranks)
-    z = (mean_ranks - mean_ranks[control]) / np.sqrt(n_methods * (n_methods + 1) / (6 * n_sets))
-    return z, 2 * stats.norm.sf(np.abs(z))
+def rank_z(gap: float, n_methods: int, n_sets: int) -> tuple[float, float]:
+    """The z of a gap between two mean ranks, and its two-sided p."""
+    z = gap / np.sqrt(n_methods * (n_methods + 1) / (6 * n_sets))
+    return float(z), float(2 * stats.norm.sf(abs(z)))
 
 
 def hochberg(p: Floats) -> Floats:

@@ -56,11 +56,11 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         self, rows: TrainingRows, Cs: Floats, decays: Sequence[float]
     ) -> Iterator[Floats]:
         """The memberships for each decay rate, with the time that they take put on record."""
-        started = time.perf_counter()
+        started = time.process_time()
         for memberships in rows.memberships(self.membership, self.balance, Cs, decays):
-            self.membership_seconds_ += time.perf_counter() - started
+            self.membership_seconds_ += time.process_time() - started
             yield memberships
-            started = time.perf_counter()
+            started = time.process_time()
 
     def _finish_fit(
         self, data: TrainingSet, gram: Gram, C: float, decay: float, folds: Folds

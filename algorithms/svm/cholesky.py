@@ -10,12 +10,28 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.compiled import compiled, compiled_sums, span
 
+_TILE = 8  # rows transposed together, to read whole cache lines
+
 
 @compiled
-def _eliminate(factor: Floats, start: int, stop: int, size: int, vectors: Floats) -> None:
-    """Forward substitution with the factor's rows `start` to `stop`, four at a time."""
-    whole = stop - (stop - start) % 4
-    for row in range(start, whole, 4):
+def factorise(factor: Floats, matrix: Floats) -> bool:
+    """Start from A, whose lower half is in `matrix`. False if it is not positive definite."""
+    try:
+        lower = np.linalg.cholesky(matrix)
+    except Exception:  # numba cannot name the type
+        return False
+    for start in range(0, len(matrix), _TILE):
+        for column in range(start, len(matrix)):
+            for row in span(start, min(start + _TILE, column + 1)):
+                factor[row, column] = lower[column, row]
+    return True
+
+
+@compiled
+def solve_transposed(factor: Floats, size: int, vectors: Floats) -> None:
+    """Replace each row v of `vectors` by the solution z of R'z = v."""
+    whole = size - size % 4
+    for row in range(0, whole, 4):
         for at in range(len(vectors)):
             a = vectors[at, row] / factor[row, row]
             b = (vectors[at, row + 1] - a * factor[row, row + 1]) / factor[row + 1, row + 1]
@@ -29,18 +45,12 @@ def _eliminate(factor: Floats, start: int, stop: int, size: int, vectors: Floats
                 vectors[at, column] -= (a * factor[row, column] + b * factor[row + 1, column]) + (
                     c * factor[row + 2, column] + d * factor[row + 3, column]
                 )
-    for row in range(whole, stop):
+    for row in range(whole, size):
         for at in range(len(vectors)):
             solved = vectors[at, row] / factor[row, row]
             vectors[at, row] = solved
             for column in span(row + 1, size):
                 vectors[at, column] -= solved * factor[row, column]
-
-
-@compiled
-def solve_transposed(factor: Floats, size: int, vectors: Floats) -> None:
-    """Replace each row v of `vectors` by the solution z of R'z = v."""
-    _eliminate(factor, 0, size, size, vectors)
 
 
 @compiled_sums

@@ -41,7 +41,7 @@ class FuzzySVC(BaseFuzzySVC):
     Attributes
     ----------
     memberships_ : s_i for each training row, before its sample weight.
-    membership_seconds_ : the time spent on memberships.
+    membership_seconds_ : the processor time spent on memberships.
     support_, support_vectors_ : the support vectors' row numbers, and the rows.
 
     Examples

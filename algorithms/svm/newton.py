@@ -8,30 +8,28 @@ free set; once the whole step is taken, the worst violators join it.
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, compiled_sums
+from skewbench.algorithms.compiled import compiled, compiled_sums, span
 from skewbench.algorithms.svm import cholesky
 from skewbench.algorithms.svm.gram import subtract_rows
 from skewbench.algorithms.svm.smo import Subproblem, extremes
 
 # Makes a singular kernel factorable. It damps steps only; the residual stays exact.
 _RIDGE = 1e-11
-_ROWS_AT_ONCE = 16
+_LAPACK_SIZE = 24
 
 
 @compiled
 def _factor_in(kernel: Floats, factor: Floats, free: Ints, size: int, new_size: int) -> bool:
     """Extend the factor from free[:size] to free[:new_size]."""
-    for start in range(size, new_size, _ROWS_AT_ONCE):
-        stop = min(start + _ROWS_AT_ONCE, new_size)
-        new_rows = np.empty((stop - start, stop))
-        for at in range(stop - start):
-            row = free[start + at]
-            for column in range(stop):
-                new_rows[at, column] = kernel[row, np.uint64(free[column])]
-            new_rows[at, start + at] *= 1 + _RIDGE
-        if not cholesky.extend(factor, start, new_rows):
-            return False
-    return True
+    new_rows = np.empty((new_size - size, new_size))
+    for at in range(len(new_rows)):
+        row = free[size + at]
+        for column in span(0, size + at + 1):
+            new_rows[at, column] = kernel[row, np.uint64(free[column])]
+        new_rows[at, size + at] *= 1 + _RIDGE
+    if size == 0 and new_size > _LAPACK_SIZE:
+        return cholesky.factorise(factor, new_rows)
+    return cholesky.extend(factor, size, new_rows)
 
 
 @compiled_sums

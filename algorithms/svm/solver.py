@@ -47,7 +47,7 @@ def _solve_dense(problem: Subproblem, tol: float, scratch: Floats) -> None:
         for index in range(size):
             n_free += problem.lower[index] < problem.beta[index] < problem.upper[index]
         # SMO gets about the time that factoring the free set would take.
-        steps = (size + n_free**3 // (100 * size)) << attempt
+        steps = (size + n_free**3 // (300 * size)) << attempt
         if optimise_pairs(problem, tol, steps):
             return
         if optimise_free_set(problem, tol, scratch):

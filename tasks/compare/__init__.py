@@ -1,0 +1,1 @@
+"""Ranks, tests and the verdict; and what changed since the last run."""

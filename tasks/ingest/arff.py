@@ -54,7 +54,7 @@ def read_arff(text: str) -> RawTable:
 
 def _header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
     attributes: list[_Attribute] = []
-    roles = {}
+    roles: dict[str, list[str]] = {}
     for number, line in lines:
         word, rest = [*line.split(None, 1), ""][:2]
         word = word.lower()
@@ -81,7 +81,9 @@ def _attribute(number: int, declaration: str) -> _Attribute:
         return _Attribute(name, Kind.DATE, "", _unquoted(_cells(kind[4:])[0]))
     if kind.lower().startswith("string"):
         return _Attribute(name, None, "")
-    raise InputError(f"Line {number} gives {name!r} the type {kind[:40]!r}, which is not supported.")
+    raise InputError(
+        f"Line {number} gives {name!r} the type {kind[:40]!r}, which is not supported."
+    )
 
 
 def _output(roles: dict[str, list[str]], names: list[str]) -> str | None:

@@ -27,7 +27,9 @@ def describe_rows(features: pd.DataFrame, hashes: np.ndarray) -> Iterator[Findin
     gaps = features.isna().sum()
     if len(gaps := gaps[gaps > 0]):
         message = f"{gaps.sum():,} cells are missing, in {listing(gaps.index)}."
-        yield Finding(kind="gaps", message=f"{message} Each trial fills them from its training rows.")
+        yield Finding(
+            kind="gaps", message=f"{message} Each trial fills them from its training rows."
+        )
     if repeats := int((np.diff(hashes) == 0).sum()):
         message = (
             f"{repeats:,} rows repeat an earlier row. If they are copies and not separate cases, "

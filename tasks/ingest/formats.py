@@ -69,12 +69,16 @@ def _unwrapped(data: bytes) -> bytes:
 def _only_table(names: list[str]) -> str:
     def is_data(name: str) -> bool:
         file = PurePosixPath(name.lower())
-        is_notes = file.suffix in (".md", ".names", ".pdf") or file.stem.endswith(("readme", "-names"))
+        is_notes = file.suffix in (".md", ".names", ".pdf") or file.stem.endswith(
+            ("readme", "-names")
+        )
         return not (name.endswith("/") or file.name.startswith(".") or is_notes)
 
     tables = list(filter(is_data, names))
     if len(tables) != 1:
-        raise InputError(f"The archive should hold one table, but holds {listing(names) or 'none'}.")
+        raise InputError(
+            f"The archive should hold one table, but holds {listing(names) or 'none'}."
+        )
     return tables[0]
 
 

@@ -9,7 +9,9 @@ from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import listing
 from skewbench.tasks.records import Finding, Kind
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|idx|no|nr|number|uuid|row)\W*$|^id[\W_])|[a-z]I[dD]$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|key|index|idx|no|nr|number|uuid|row)\W*$|^id[\W_])|[a-z]I[dD]$"
+)
 _LEAST_ROWS = 20
 _SAMPLE_ROWS = 20_000
 # A copy of the label may have slips, but not more than this share of the rows outside the majority.

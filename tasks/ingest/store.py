@@ -45,7 +45,12 @@ def ingest(
             write_atomically(reading, dataset.model_dump_json().encode())
     credit = entry.credit if entry else ""
     return dataset.model_copy(
-        update={"name": spec.title, "origin": source.origin, "credit": credit, "ranked": spec.ranked}
+        update={
+            "name": spec.title,
+            "origin": source.origin,
+            "credit": credit,
+            "ranked": spec.ranked,
+        }
     )
 
 
@@ -74,7 +79,9 @@ def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> tuple[pd.Da
         raise
     # OpenML has already dropped the identifiers that a study may ask to keep.
     keep = [name for name in spec.keep if name in table.frame or name not in entry.leaks.split()]
-    spec = spec.model_copy(update={"positive": spec.positive or entry.positive or None, "keep": keep})
+    spec = spec.model_copy(
+        update={"positive": spec.positive or entry.positive or None, "keep": keep}
+    )
     return type_table(table, spec, entry.leaks.split())
 
 

@@ -129,9 +129,13 @@ def _leaks(
     leaks = find_leaks(frame, kinds, pd.factorize(labels)[0])
     found = {name for leak in leaks for name in leak.columns}
     if rest := [name for name in known if name in kinds and name not in found]:
-        leaks.append(Finding(kind="leak", message=f"{listing(rest)} reveals the class.", columns=rest))
+        leaks.append(
+            Finding(kind="leak", message=f"{listing(rest)} reveals the class.", columns=rest)
+        )
     return [
-        Finding(kind=leak.kind, message=f"{leak.message} Left out; --keep restores it.", columns=out)
+        Finding(
+            kind=leak.kind, message=f"{leak.message} Left out; --keep restores it.", columns=out
+        )
         for leak in leaks
         if (out := [name for name in leak.columns if name not in spec.keep])
     ]

@@ -74,7 +74,9 @@ def _made(recipe: Recipe) -> Any:
         is_open = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
         estimator = found(**{n: params.pop(n) for n in list(params) if is_open or n in accepted})
     if not all(hasattr(estimator, method) for method in ("fit", "predict", "get_params")):
-        raise InputError("It is not a scikit-learn classifier: it needs fit, predict and get_params.")
+        raise InputError(
+            "It is not a scikit-learn classifier: it needs fit, predict and get_params."
+        )
     return _set(estimator, params)
 
 

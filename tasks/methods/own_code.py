@@ -27,6 +27,7 @@ _INSTALLED = ("site-packages", "dist-packages")
 def bundle(reference: str) -> tuple[bytes | None, dict[str, str]]:
     """The source that `reference` needs and no package provides; and the packages' versions."""
     module = reference.rpartition(":")[0]
+    folder: Path | None
     if module.endswith(".py"):
         path = Path(module)
         if not path.is_file():
@@ -57,7 +58,7 @@ def _folder_of(package: str) -> Path | None:
     if spec is None or spec.origin is None:
         with suppress(ImportError, ValueError):
             spec = importlib.util.find_spec(package)
-    if spec is None or spec.origin is None or set(Path(spec.origin).parts) & set(_INSTALLED):
+    if spec is None or spec.origin is None or not _is_local_source(spec.origin):
         return None
     return Path(spec.origin).parents[bool(spec.submodule_search_locations)]
 
@@ -75,6 +76,29 @@ def _imported(source: str, path: Path) -> list[str]:
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
     return [name.partition(".")[0] for name in names]
+
+
+def pickled(estimator: Any) -> bytes:
+    """The estimator, with the code of all that is not installed, which workers could not import."""
+    local = [
+        module
+        for name, module in sys.modules.copy().items()
+        if name != "__main__"
+        and name.partition(".")[0] not in (*sys.stdlib_module_names, "skewbench")
+        if (file := getattr(module, "__dict__", {}).get("__file__")) and _is_local_source(file)
+        if module.__name__ == name and name not in cloudpickle.list_registry_pickle_by_value()
+    ]
+    for module in local:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(estimator)
+    finally:
+        for module in local:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_local_source(file: str) -> bool:
+    return file.endswith(".py") and set(Path(file).parts).isdisjoint(_INSTALLED)
 
 
 def load(reference: str, code: bytes | None) -> Any:

@@ -12,7 +12,12 @@ from skewbench.tasks.study import MethodSpec, Study
 from skewbench.tasks.versions import code_digest, installed, versions
 from skewbench.tasks.workspace import Workspace, write_atomically
 
-_EVERY_TRIAL_CODE = ("algorithms", "tasks.model", "tasks.values", "tasks.train.fitting")
+_EVERY_TRIAL_CODE: tuple[str, ...] = (
+    "algorithms",
+    "tasks.model",
+    "tasks.values",
+    "tasks.train.fitting",
+)
 _EVERY_TRIAL_CODE += ("tasks.methods.assemble", "tasks.methods.baselines")
 _EVERY_TRIAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
 _ALL_OUR_CODE = ("algorithms.svm", "algorithms.boosting", "algorithms.sampling")
@@ -55,10 +60,12 @@ class Recipe:
 
 
 def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
-    own, libraries, code_file = None, {}, None
+    libraries: dict[str, str] = {}
+    own, code_file = None, None
     if spec.method.startswith(own_code.PICKLED):
         code_file = workspace.code(spec.method.split(":")[1])
         method, own = Method("", spec.method, code=_ALL_OUR_CODE), code_file.name.encode()
+        libraries = versions("imbalanced-learn", "lightgbm", "xgboost", "catboost")
     elif ":" in spec.method:
         own, libraries = own_code.bundle(spec.method)
         method = Method("", spec.method, code=_ALL_OUR_CODE * ("skewbench" in libraries))

@@ -65,7 +65,7 @@ def fit_model(
     for label in np.setdiff1d(np.arange(len(classes)), present):
         note_fallback(f"The class {classes[label]!r} has no training rows, so is never predicted.")
 
-    sizes = [np.bincount(labels[train]) for train, _ in [*folds, (slice(None), None)]]
+    sizes = [np.bincount(labels), *(np.bincount(labels[train]) for train, _ in folds)]
     smallest = min(int(each[each > 0].min()) for each in sizes)
     setting = Setting(seed, [classes[at] for at in present], smallest, encoder.category_blocks)
     if recipe.search and not chosen:

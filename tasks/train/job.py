@@ -49,6 +49,7 @@ class Job:
             warm_up()
 
     def run(self) -> tuple[Outcome, bytes]:
+        started = time.perf_counter()
         try:
             with warnings.catch_warnings(record=True, action="always") as caught:
                 outcome, payload = self._fit()
@@ -61,7 +62,8 @@ class Job:
             for each in caught
             if issubclass(each.category, FallbackWarning | ConvergenceWarning)
         }
-        return outcome.model_copy(update={"notes": sorted(notes)}), payload
+        busy = time.perf_counter() - started
+        return outcome.model_copy(update={"notes": sorted(notes), "busy_seconds": busy}), payload
 
     def failed(self, cause: str) -> tuple[Outcome, bytes]:
         return Outcome(key=self.key, status=Status.FAILED, cause=cause), b""

@@ -98,7 +98,9 @@ def convert(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
     if kind is Kind.DATE:
         order = dates.order_evidence(text) or notation.date_order
         advice = "Write dates as 2024-01-31, or give --date-order dmy or mdy."
-        return _checked(text, _one_reading(text, dates.parse_dates, order, ("dmy", "mdy"), advice), "a date")
+        return _checked(
+            text, _one_reading(text, dates.parse_dates, order, ("dmy", "mdy"), advice), "a date"
+        )
     if notation.decimal != "," and (plain := numbers.plain_numbers(text)) is not None:
         return numbers.finite(plain)
     decimal = numbers.decimal_evidence(text) or notation.decimal

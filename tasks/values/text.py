@@ -3,7 +3,21 @@
 import numpy as np
 import pandas as pd
 
-MISSING = ["", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<null>", "#N/A", "<NA>"]
+MISSING = [
+    "",
+    "?",
+    "NA",
+    "N/A",
+    "n/a",
+    "na",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "<null>",
+    "#N/A",
+    "<NA>",
+]
 # These may be real categories, so they mean "missing" only among numbers, dates and booleans.
 NO_VALUE = ["None", "none", "NONE", "-", "--", "\u2013", "\u2014", ".", "NAN", "Null", "NaT", "\\N"]
 NO_VALUE += ["n.a.", "N.A.", "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]

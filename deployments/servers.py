@@ -1,0 +1,103 @@
+"""Prefect and MLflow servers for a workspace, on loopback."""
+
+import os
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.processes import Tethered
+from skewbench.tasks.track.location import tracking_uri, without_passwords
+from skewbench.tasks.workspace import Workspace
+
+_HOST = "127.0.0.1"
+_START_SECONDS = 180
+
+
+class Server:
+    def __init__(self, workspace: Workspace, name: str, health_path: str) -> None:
+        with socket.create_server((_HOST, 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url, self._name = f"http://{_HOST}:{self.port}", name
+        self._health_path, self._workspace = health_path, workspace
+        # Two servers must not set up one database at the same time.
+        self._starting = workspace.lock(name.lower())
+
+    @contextmanager
+    def running(self, arguments: list[str], environment: dict[str, str]) -> Iterator["Server"]:
+        """Started, but not yet answering: other work can go on until `wait`."""
+        folder = self._workspace.root / self._name.lower()
+        folder.mkdir(exist_ok=True)
+        self._log = folder / "server.log"
+        self._starting.acquire()
+        with self._log.open("w") as log:
+            self._child = Tethered(
+                [sys.executable, "-P", "-m", *arguments, "--host", _HOST, "--port", str(self.port)],
+                env=environment,
+                cwd=folder,
+                stdout=log,
+                stderr=log,
+            )
+        try:
+            yield self
+        finally:
+            self._child.stop(grace_seconds=1)
+            self._starting.release(force=True)
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        with httpx.Client(trust_env=False) as client:
+            while self.is_alive and time.monotonic() < deadline:
+                with suppress(httpx.TransportError):
+                    if client.get(self.url + self._health_path).is_success:
+                        return self._starting.release(force=True)
+                time.sleep(0.1)
+        raise self.failure("did not start")
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.process.poll() is None
+
+    def failure(self, what: str) -> InputError:
+        last = without_passwords(Path(self._log).read_text().strip().rpartition("\n")[2])
+        return InputError(f"The {self._name} server {what}; see {self._log}. {last}")
+
+
+@contextmanager
+def prefect_server(workspace: Workspace, lasting: bool) -> Iterator[Server]:
+    """A lasting one has the UI and runs schedules; the other kind serves a single run."""
+    server, home = Server(workspace, "Prefect", "/api/health"), workspace.root / "prefect"
+    settings = {
+        "HOME": str(home),
+        "API_URL": f"{server.url}/api",
+        "SERVER_UI_API_URL": "/api",
+        "SERVER_UI_ENABLED": str(lasting),
+        "SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
+        "SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        # By default any web page that the user visits may call the API, and so run code.
+        "SERVER_API_CORS_ALLOWED_ORIGINS": server.url,
+        "SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home / 'prefect.db'}",
+        "SERVER_SERVICES_SCHEDULER_ENABLED": str(lasting),
+        "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        "SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "1",
+    }
+    environment = os.environ | {f"PREFECT_{name}": value for name, value in settings.items()}
+    with server.running(["prefect", "server", "start"], environment):
+        yield server
+
+
+@contextmanager
+def mlflow_server(workspace: Workspace) -> Iterator[Server]:
+    # Through the environment, since anyone can read a command line, password and all.
+    settings = {
+        "MLFLOW_BACKEND_STORE_URI": tracking_uri(workspace),
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    server = Server(workspace, "MLflow", "/health")
+    with server.running(["mlflow", "server", "--workers", "1"], os.environ | settings):
+        yield server

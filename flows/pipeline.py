@@ -1,0 +1,119 @@
+"""study -> ingest -> split -> train -> score -> compare -> report, with MLflow kept in step."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+from prefect.futures import as_completed
+from prefect.runtime import flow_run
+from prefect.task_runners import ThreadPoolTaskRunner
+
+from skewbench.flows.live_run import LiveRun, Summary, live_run
+from skewbench.flows.prefect_records import wait_until_recorded
+from skewbench.tasks.compare.task import compare
+from skewbench.tasks.folders import data_folder, out_folder
+from skewbench.tasks.ingest.task import ingest
+from skewbench.tasks.methods.defaults import with_defaults
+from skewbench.tasks.records import Dataset, Training
+from skewbench.tasks.report.task import report
+from skewbench.tasks.score.task import score
+from skewbench.tasks.split.task import split
+from skewbench.tasks.study import Study
+from skewbench.tasks.study_file import load_study
+from skewbench.tasks.track.pruning import prune
+from skewbench.tasks.track.task import track
+from skewbench.tasks.train.plan import assignments
+from skewbench.tasks.train.task import TrialsFailed, train
+from skewbench.tasks.train.trials import Assignment, Trainer
+from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace
+
+
+class StudyFailed(RuntimeError):
+    """Some fits failed. The report was written all the same."""
+
+    def __init__(self, summary: Summary) -> None:
+        super().__init__(f"{len(summary.failures)} methods had failures; see {summary.report}.")
+        self.summary = summary
+
+
+def _run_name() -> str:
+    study = flow_run.parameters.get("study", "quick")
+    name = Path(study).stem if isinstance(study, str) else dict(study).get("name", "study")
+    return f"{name} {flow_run.scheduled_start_time:%Y-%m-%d %H:%M}"
+
+
+@flow(name="benchmark", flow_run_name=_run_name, persist_result=False)
+def benchmark(
+    study: str | Study = "quick",
+    workspace: Path = DEFAULT_WORKSPACE,
+    out: Path | None = None,
+    data_dir: Path | None = None,
+    jobs: int | None = None,
+    dask: str | None = None,
+    fresh: bool = False,
+    keep_runs: int | None = None,
+) -> Summary:
+    """Compare a study's methods on its data sets, and say whether the difference is real.
+
+    Args:
+        study: A built-in study's name, the path of a study file, or the study itself.
+        workspace: The folder that keeps data, trials and the MLflow store.
+        out: The folder for the report and models; by default results/<study>.
+        data_dir: A folder to look in before downloading.
+        jobs: How many fits to run at once; by default one for each core.
+        dask: The address of a Dask scheduler to send the fits to.
+        fresh: Compute every trial again, instead of reusing those that are unchanged.
+        keep_runs: Afterwards, prune all but this many runs of each study.
+    """
+    study = load_study(study) if isinstance(study, str) else study
+    store, folder = Workspace.open(workspace), out_folder(study.name, out)
+    with live_run(study, store, jobs, dask) as live:
+        datasets = [
+            ingest(spec, store, study.suite, data_folder(data_dir)) for spec in study.datasets
+        ]
+        study = with_defaults(study, datasets)
+        assert study.splitting is not None
+        splits = {each.name: split(each, study.splitting, study.seed, store) for each in datasets}
+        work = assignments(study, datasets, splits, store)
+        live.begin(study, datasets, splits, work)
+
+        for dataset, trainings in _train_all(work, live, fresh):
+            live.add(score(dataset, splits[dataset.name], trainings, store))
+            track(dataset.name, live.run, live.tracker)
+
+        run, standings = compare(live.run, store)
+        report(run, standings, store, folder)
+        last_task = track("the report", live.finish(run), live.tracker, return_state=True)
+        summary = live.summarise(standings, folder)
+        wait_until_recorded(last_task)
+    if keep_runs:
+        prune(store, keep_runs)
+    if summary.failures:
+        raise StudyFailed(summary)
+    return summary
+
+
+def _train_all(
+    work: list[Assignment], live: LiveRun, fresh: bool
+) -> Iterator[tuple[Dataset, list[Training]]]:
+    """Each data set's trainings, as soon as it has them all."""
+    trainer = Trainer(live.workspace, live.executor, fresh, live.progress.advance)
+    done: dict[str, list[Training]] = {each.dataset.name: [] for each in work}
+    # A few more tasks than workers keeps the queue full, while Prefect shows what really runs.
+    runner: Any = ThreadPoolTaskRunner(max_workers=live.executor.width + 2)
+    with runner:
+        try:
+            futures = {
+                runner.submit(train, {"work": each, "trainer": trainer}): each for each in work
+            }
+            for future in as_completed(list(futures)):
+                dataset = futures[future].dataset
+                try:
+                    done[dataset.name].append(future.result())
+                except TrialsFailed as failed:
+                    done[dataset.name].append(failed.training)
+                if len(done[dataset.name]) == len(work) // len(done):
+                    yield dataset, done[dataset.name]
+        finally:
+            live.executor.close()  # or the runner would wait for every fit

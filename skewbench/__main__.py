@@ -1,0 +1,5 @@
+import sys
+
+from skewbench.cli import main
+
+sys.exit(main())

@@ -1,0 +1,112 @@
+"""One call from a DataFrame and estimators to scores and a comparison."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from skewbench.deployments.session import prefect_session
+from skewbench.tasks.compare.results import Comparison, Versus
+from skewbench.tasks.compare.standings import standings
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.ingest.raw_table import column_names
+from skewbench.tasks.methods.own_code import PICKLED, pickled
+from skewbench.tasks.records import Run, digest
+from skewbench.tasks.score.evaluation import score_table
+from skewbench.tasks.study import DatasetSpec, MethodSpec, Splitting
+from skewbench.tasks.study_file import anchored, validated
+from skewbench.tasks.values.text import as_text
+from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace, write_atomically
+
+
+@dataclass(frozen=True)
+class Results:
+    verdict: str
+    scores: pd.DataFrame  # dataset, method, split, metric, score
+    comparison: pd.DataFrame  # a row for each metric and method
+    failures: list[str]
+    report: Path
+
+    def __repr__(self) -> str:
+        return "\n".join([self.verdict, *self.failures, f"Report: {self.report}"])
+
+
+def evaluate(
+    data: pd.DataFrame,
+    target: str,
+    methods: Mapping[str, Any] | Sequence[Any] = (),
+    *,
+    name: str = "table",
+    repeats: int | None = None,
+    workspace: str | Path = DEFAULT_WORKSPACE,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    **settings: Any,
+) -> Results:
+    """Compare methods on a table, through the same flow as `skewbench run`.
+
+    Each of `methods` is an estimator, a built-in method's name, or a dict as in a study file,
+    whose "method" may be an estimator. A mapping names them. `settings` are the keys of a study
+    (`metric`, `control`, `seed`, ...) and of its data set (`positive`, `drop`, `group`, ...).
+    """
+    store = Workspace.open(workspace)
+    reading = {key: settings.pop(key) for key in list(settings) if key in DatasetSpec.model_fields}
+    named = methods.items() if isinstance(methods, Mapping) else (("", each) for each in methods)
+    fields = {
+        "name": name,
+        "datasets": [{"name": name, "path": _stored(data, store), "target": target} | reading],
+        "methods": [_method(title, method, store) for title, method in named],
+    }
+    if repeats is not None:
+        settings["splitting"] = dict(settings.get("splitting") or Splitting()) | {
+            "repeats": repeats
+        }
+    study = anchored(validated(fields | settings), Path.cwd())
+    with prefect_session(workspace):
+        from skewbench.flows.pipeline import StudyFailed, benchmark
+
+        try:
+            summary = benchmark(study, store.root, Path(out) if out else None, jobs=jobs)
+        except StudyFailed as failed:
+            summary = failed.summary
+    run = Run.model_validate_json(store.run(summary.prefect_flow_run_id).read_bytes())
+    scores = score_table([each for each in run.evaluations if each.training.ranked])
+    comparison = _as_frame(standings(run).comparisons)
+    return Results(summary.verdict, scores, comparison, summary.failures, summary.report)
+
+
+def _stored(data: pd.DataFrame, workspace: Workspace) -> Path:
+    if not isinstance(data, pd.DataFrame):
+        raise InputError(f"data must be a pandas DataFrame, not {type(data).__name__}.")
+    frame = data.set_axis(column_names([*map(str, data.columns)]), axis=1).reset_index(drop=True)
+    # Parquet cannot hold a column of mixed types.
+    for name in frame.columns[frame.dtypes == "object"]:
+        frame[name] = as_text(frame[name])
+    frame.attrs, buffer = {}, io.BytesIO()
+    frame.to_parquet(buffer)
+    write_atomically(path := workspace.table(digest(buffer.getvalue())), buffer.getvalue())
+    return path
+
+
+def _method(title: str, given: Any, workspace: Workspace) -> dict[str, Any]:
+    fields = dict(given) if isinstance(given, Mapping | MethodSpec) else {"method": given}
+    if not isinstance(estimator := fields.get("method", ""), str):
+        kind, code = getattr(estimator, "__name__", type(estimator).__name__), pickled(estimator)
+        write_atomically(workspace.code(digest(code)), code)
+        fields = {"name": kind} | fields | {"method": f"{PICKLED}{digest(code)}:{kind}"}
+    return fields | ({"name": title} if title else {})
+
+
+def _as_frame(comparisons: dict[str, Comparison]) -> pd.DataFrame:
+    rows = [
+        {"metric": metric, "method": method, "rank": rank, "mean": result.means[method]}
+        | {"control": result.control}
+        | pd.json_normalize(versus.model_dump(), sep="_").iloc[0].to_dict()
+        for metric, result in comparisons.items()
+        for method, rank in result.ranks.items()
+        for versus in [result.versus_control.get(method, Versus())]
+    ]
+    return pd.DataFrame(rows).drop(columns=["effect", "odds"], errors="ignore")

@@ -1,0 +1,155 @@
+"""The command line. Each command is imported only when it is run, so that --help is instant."""
+
+import argparse
+import os
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from skewbench.tasks.errors import InputError, printable
+
+SUCCESS, TRIALS_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(argv: list[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return import_module(f"skewbench.commands.{options.command}").main(options)
+    except KeyboardInterrupt:
+        return _stop("Interrupted. Finished trials are kept.", INTERRUPTED)
+    except InputError as error:
+        return _stop(str(error), BAD_INPUT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return SUCCESS
+    except OSError as error:
+        return _stop(f"{error}. Finished trials are kept.", TRIALS_FAILED)
+
+
+def _stop(message: str, status: int) -> int:
+    print(f"skewbench: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="skewbench",
+        description="Which classifier is best on imbalanced tables, and is the difference real?",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+
+    run = command("run", "compare methods on a study or on your own files")
+    run.add_argument("sources", nargs="*", metavar="STUDY | FILE", help="default: quick")
+    _study_options(run)
+    run.add_argument("--fresh", action="store_true", help="reuse no earlier trial")
+    run.add_argument("--dry-run", action="store_true", help="list the trials and their cost")
+
+    inspect = command("inspect", "show a file's classes, columns, gaps and leaks")
+    inspect.add_argument("file", type=Path, metavar="FILE")
+    _table_options(inspect)
+    inspect.add_argument("--json", action="store_true")
+
+    predict = command("predict", "score a file with a saved model")
+    predict.add_argument("model", type=Path, metavar="MODEL_DIR")
+    predict.add_argument("file", type=Path, metavar="FILE")
+    predict.add_argument(
+        "--out", type=Path, metavar="FILE", help=".csv or .parquet; default: print"
+    )
+    predict.add_argument("--trust", action="store_true", help="let the model run its own code")
+    _notation_options(predict)
+
+    compare = command("compare", "rank and test any table of scores, long or wide")
+    compare.add_argument("file", type=Path, metavar="SCORES_FILE")
+    compare.add_argument("--control", metavar="METHOD", help="default: the best")
+    compare.add_argument("--metric", metavar="NAME", help="the one that the report leads with")
+    compare.add_argument("--lower-is-better", action="store_true", help="for every metric")
+    compare.add_argument(
+        "--rope", type=float, default=0.01, help="a difference too small to matter"
+    )
+    compare.add_argument("--test-share", type=float, default=0.2, help="of the rows, in each split")
+    compare.add_argument("--out", type=Path, metavar="DIR", help="write a report here")
+    compare.add_argument("--json", action="store_true")
+
+    schedule = command("schedule", "rerun a study on a schedule, until interrupted")
+    schedule.add_argument("sources", nargs="+", metavar="STUDY")
+    schedule.add_argument("--cron", required=True, metavar="EXPR", help="such as '0 6 * * 1'")
+    schedule.add_argument("--timezone", metavar="ZONE", help="default: this machine's")
+    schedule.add_argument("--keep-runs", type=_count, metavar="N", help="prune after each run")
+    _study_options(schedule)
+
+    _workspace_option(command("ui", "start the Prefect and MLflow UIs for a workspace"))
+
+    prune = command("prune", "delete old runs, and the trials and models that only they used")
+    prune.add_argument(
+        "--keep-runs", type=_count, default=5, metavar="N", help="of each study; default: 5"
+    )
+    _workspace_option(prune)
+
+    listing = command("list", "list what can be named")
+    listing.add_argument("what", choices=["methods", "datasets", "studies", "metrics"])
+    return parser
+
+
+def _workspace_option(parser: argparse.ArgumentParser) -> None:
+    default = Path(".skewbench")
+    parser.add_argument(
+        "--workspace", type=Path, default=default, metavar="DIR", help=f"default: {default}"
+    )
+
+
+def _notation_options(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--decimal", choices=[".", ","], metavar="MARK", help="if the file is unclear"
+    )
+    parser.add_argument("--date-order", choices=["dmy", "mdy"], help="if the file is unclear")
+
+
+def _table_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a table")
+    group.add_argument("--target", metavar="COL", help="the label")
+    group.add_argument(
+        "--positive", metavar="LABEL", help="the class of interest, against the rest"
+    )
+    for flag, meaning in {
+        "--drop": "leave this column out",
+        "--keep": "use this column though it looks like a leak",
+        "--categorical": "read this column as categories",
+    }.items():
+        group.add_argument(flag, action="append", metavar="COL", help=f"{meaning}; repeatable")
+    group.add_argument(
+        "--group", metavar="COL", help="keep rows that share it on one side of a split"
+    )
+    group.add_argument("--time", metavar="COL", help="train on the past, test on what follows")
+    _notation_options(group)
+
+
+def _study_options(parser: argparse.ArgumentParser) -> None:
+    _table_options(parser)
+    group = parser.add_argument_group("the study")
+    group.add_argument("--methods", type=_names, metavar="A,B", help="built-in, or file.py:Name")
+    group.add_argument("--datasets", type=_names, metavar="A,B")
+    group.add_argument("--control", metavar="METHOD", help="test against this; default: the best")
+    group.add_argument("--metric", metavar="NAME", help="picks the winner; default: mauc")
+    group.add_argument("--repeats", type=_count, metavar="N")
+    group.add_argument("--seed", type=int, metavar="N")
+    parser.add_argument("--jobs", type=int, metavar="N", help="fits at once; default: all cores")
+    parser.add_argument("--dask", metavar="ADDRESS", help="send the fits to a Dask scheduler")
+    parser.add_argument("--data-dir", type=Path, metavar="DIR", help="look here before downloading")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/STUDY")
+    _workspace_option(parser)

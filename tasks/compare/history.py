@@ -1,0 +1,104 @@
+"""A run beside the study's earlier ones: what moved, why, and who is champion."""
+
+import numpy as np
+
+from skewbench.algorithms.scoring import METRICS
+from skewbench.algorithms.statistics import paired, ranks
+from skewbench.tasks.compare.results import ALPHA
+from skewbench.tasks.compare.standings import Winner
+from skewbench.tasks.records import Champion, Changes, Evaluation, Move, Run, Status
+
+
+def earlier_runs(run: Run, runs: list[Run]) -> list[Run]:
+    """The study's finished runs before this one, latest first."""
+    same = (each for each in reversed(runs) if each.study.name == run.study.name)
+    return [each for each in same if each.finished and each.started < run.started]
+
+
+def changes_since(previous: Run, run: Run) -> Changes:
+    metric, before = run.study.metric, _by_pair(previous)
+    both = [(before[pair], now) for pair, now in _by_pair(run).items() if pair in before]
+    moves = [_move(previous, run, then, now) for then, now in both]
+    moved = [move for move in moves if move is not None]
+    # A study has many scores, and some would cross 0.05 by chance at every rerun.
+    adjusted = ranks.holm(np.array([move.p for move in moved])) if moved else np.empty(0)
+    digests = {dataset.name: dataset.digest for dataset in previous.datasets}
+    libraries = {
+        name: f"{then.training.libraries[name]} to {version}"
+        for then, now in both
+        for name, version in now.training.libraries.items()
+        if then.training.libraries.get(name, version) != version
+    }
+
+    def differing(field: str) -> list[str]:
+        pairs = ((then.training, now.training) for then, now in both)
+        return sorted({b.method for a, b in pairs if getattr(a, field) != getattr(b, field)})
+
+    return Changes(
+        previous_run=previous.id,
+        previous_started=previous.started,
+        metric=metric,
+        moves=[
+            m.model_copy(update={"p": p}) for m, p in zip(moved, adjusted, strict=True) if p < ALPHA
+        ],
+        data=[
+            each.name for each in run.datasets if digests.get(each.name, each.digest) != each.digest
+        ],
+        code=differing("code"),
+        parameters=differing("params"),
+        libraries=libraries,
+    )
+
+
+def _by_pair(run: Run) -> dict[tuple[str, str], Evaluation]:
+    return {(e.training.dataset, e.training.method): e for e in run.evaluations if e.scores}
+
+
+def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | None:
+    """The change in the study's metric, if there is one and it can be tested."""
+    metric, dataset = run.study.metric, now.training.dataset
+    old, new = then.scores[metric], now.scores[metric]
+    old_splits, new_splits = previous.splits[dataset], run.splits[dataset]
+    shared = [n for n in new if n in old and old_splits.digests[n] == new_splits.digests[n]]
+    if len(shared) > 1:
+        before, after = (np.array([scores[n] for n in shared]) for scores in (old, new))
+        p = paired.MeanDifference(after - before, new_splits.overlap).p
+    elif min(len(old), len(new)) > 1:
+        before, after = (np.array(list(scores.values())) for scores in (old, new))
+        p = paired.unpaired_p(before, after, max(old_splits.overlap, new_splits.overlap))
+    else:
+        return None
+    if abs(gain := float(after.mean() - before.mean())) <= ranks.TIE:
+        return None
+    return Move(
+        dataset=dataset,
+        method=now.training.method,
+        before=before.mean(),
+        after=after.mean(),
+        p=p,
+        is_regression=(gain < 0) == METRICS[metric].higher_is_better,
+    )
+
+
+def crown(
+    run: Run, winners: dict[str, Winner], reigning: dict[str, Champion]
+) -> dict[str, Champion]:
+    """A champion keeps its title, with its new refit, unless it is beaten beyond noise."""
+    champions, evaluations = dict(reigning), _by_pair(run)
+    for dataset, winner in winners.items():
+        training, reason = winner.evaluation.training, "It scored best."
+        if (holder := reigning.get(dataset)) and holder.method != training.method:
+            duel = winner.comparison.versus_control.get(holder.method)
+            if duel is None:
+                reason = "It has no scores in this run, so its earlier model stays."
+                champions[dataset] = holder.model_copy(update={"reason": reason})
+                continue
+            reason = f"It beat {holder.method} by more than noise."
+            if not duel.is_significant:
+                reason = f"{training.method} scored higher, but not by more than noise."
+                training = evaluations[dataset, holder.method].training
+        assert training.model is not None and training.model.status is Status.COMPLETED
+        champions[dataset] = Champion(
+            method=training.method, model=training.model.key, run=run.id, reason=reason
+        )
+    return champions

@@ -1,0 +1,82 @@
+"""Anyone's table of scores, long or wide."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from skewbench.tasks.errors import InputError, listing
+from skewbench.tasks.ingest.formats import read_bytes, read_table
+from skewbench.tasks.ingest.store import naming
+from skewbench.tasks.ingest.typed_table import notation_of
+from skewbench.tasks.records import Kind, Notation
+from skewbench.tasks.values.columns import convert
+from skewbench.tasks.values.text import as_text
+
+_ROLES = {
+    "dataset": ("dataset", "data set", "data_set", "data", "dataset_name", "task"),
+    "method": ("method", "classifier", "algorithm", "model", "estimator", "classifier_name"),
+    "metric": ("metric", "measure"),
+    "score": ("score", "value"),
+    "split": ("split", "fold", "repeat", "seed", "run"),
+}
+_LOWER_IS_BETTER = re.compile(
+    r"loss|error|brier|(?<![a-z])(time|runtime|seconds|rank|r?mse|mae|fpr|fnr|cost)(?![a-z])", re.I
+)
+
+
+def higher_is_better(metric: str) -> bool:
+    return metric.lower().startswith("neg") or not _LOWER_IS_BETTER.search(metric)
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    """As dataset, method, split, metric and score.
+
+    Without a method column, each column of numbers is a method; with one but no score column,
+    each is a metric.
+    """
+    with naming(path):
+        table = read_table(read_bytes(path), list(_ROLES))
+        frame, notation = table.frame, notation_of(table, Notation())
+        found = {
+            role: [name for name in frame if name.lower() in names]
+            for role, names in _ROLES.items()
+        }
+        if not found["dataset"] and not found["method"] and not found["split"]:
+            found["dataset"] = [frame.columns[0]]
+        keys = pd.DataFrame({"dataset": path.stem, "split": "0", "metric": "score"}, frame.index)
+        for role in ("dataset", "method", "metric", "split"):
+            if parts := [_names(frame[name]) for name in found[role]]:
+                keys[role] = parts[0].str.cat(parts[1:], sep="/") if parts[1:] else parts[0]
+        used = [name for role in keys for name in found[role]]
+        is_long = bool(found["method"] and found["score"])
+        columns = found["score"][:1] if is_long else [name for name in frame if name not in used]
+        if frame.empty or not columns:
+            raise InputError("It has no scores.")
+        varying = "metric" if found["method"] else "method"
+        scores = pd.concat(
+            keys.assign(score=convert(frame[name], Kind.NUMERIC, notation)).assign(
+                **({} if is_long or found[varying] else {varying: name})
+            )
+            for name in columns
+        )
+        _refuse_repeats(scores)
+        return scores.reset_index(drop=True)
+
+
+def _names(column: pd.Series) -> pd.Series:
+    names = as_text(column).fillna("")
+    if (names == "").any():
+        raise InputError(f"Row {(names == '').idxmax()} has no {column.name}.")
+    # Undoes the guard that our own CSV files put before a would-be formula.
+    return names.str.replace(r"^'([=+\-@])", r"\1", regex=True)
+
+
+def _refuse_repeats(scores: pd.DataFrame) -> None:
+    repeats = scores[scores.duplicated(["dataset", "method", "split", "metric"])]
+    if len(repeats):
+        what = listing(repeats.iloc[0][["dataset", "method", "metric"]])
+        raise InputError(
+            f"Row {repeats.index[0]} is a second score for {what}. Add a split column to tell "
+            "repeats apart."
+        )

@@ -1,0 +1,27 @@
+from prefect import get_run_logger
+from prefect.events import emit_event
+
+from skewbench.tasks.compare.history import changes_since, crown, earlier_runs
+from skewbench.tasks.compare.standings import Standings, standings
+from skewbench.tasks.records import Run
+from skewbench.tasks.stage import stage
+from skewbench.tasks.workspace import Workspace
+
+REGRESSION_EVENT = "skewbench.regression"
+
+
+@stage("compare")
+def compare(run: Run, workspace: Workspace) -> tuple[Run, Standings]:
+    """The run, with what changed since the last and its champions; and its standings."""
+    found = standings(run)
+    get_run_logger().info("%s", found.comparisons[run.study.metric].verdict)
+    previous = next(iter(earlier_runs(run, workspace.runs())), None)
+    changes = changes_since(previous, run) if previous else None
+    if changes and any(move.is_regression for move in changes.moves):
+        emit_event(
+            REGRESSION_EVENT,
+            {"prefect.resource.id": f"skewbench.study.{run.study.name}"},
+            payload=changes.model_dump(mode="json"),
+        )
+    champions = crown(run, found.winners, previous.champions if previous else {})
+    return run.model_copy(update={"changes": changes, "champions": champions}), found

@@ -1,0 +1,56 @@
+"""A report's content, and writing it out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+
+from skewbench.tasks.report.figures import Picture
+from skewbench.tasks.report.table import Table
+
+
+@dataclass
+class Code:
+    text: str
+
+
+@dataclass
+class Section:
+    title: str
+    parts: list["Part"] = field(default_factory=list)
+    is_folded: bool = False
+    side_by_side: bool = False
+
+    def walk(self) -> Iterator["Part"]:
+        for part in self.parts:
+            yield from part.walk() if isinstance(part, Section) else [part]
+
+
+Part = str | list[str] | Table | Picture | Code | Section
+
+
+@dataclass
+class Page:
+    title: str
+    subtitle: str
+    verdict: str
+    remarks: list[str]
+    sections: list[Section]
+
+    def write(self, folder: Path) -> None:
+        templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+        html = templates.get_template("page.html.jinja").render(
+            page=self, kind=lambda part: type(part).__name__
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "report.html").write_text(html, encoding="utf-8")
+        for part in Section("", [*self.sections]).walk():
+            if isinstance(part, Table | Picture) and part.name:
+                part.write(folder / ("tables" if isinstance(part, Table) else "figures"))

@@ -1,0 +1,210 @@
+"""What the report says, and in what order."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import tomli_w
+
+from skewbench.algorithms.scoring import METRICS
+from skewbench.tasks.compare.results import Comparison, Design
+from skewbench.tasks.compare.standings import Standings
+from skewbench.tasks.compare.verdict import joined, metric_title
+from skewbench.tasks.records import Evaluation, Run
+from skewbench.tasks.report import comparison_tables as tables
+from skewbench.tasks.report import figures, run_tables
+from skewbench.tasks.report.page import Code, Page, Part, Section
+from skewbench.tasks.report.reproduction import reproduction_section
+from skewbench.tasks.report.table import Table, words
+from skewbench.tasks.score.evaluation import RECALLS, score_table
+from skewbench.tasks.track.location import without_passwords
+
+
+def scores_page(
+    title: str, scores: pd.DataFrame, comparisons: dict[str, Comparison], rope: float
+) -> Page:
+    """The page for any table of scores. The first comparison is the main one."""
+    main, *others = comparisons.values()
+    methods = list(dict.fromkeys([*main.ranks, *scores["method"]]))
+    counts = _count(len(methods), "method"), _count(scores["dataset"].nunique(), "data set")
+    ranking = Section("Ranking", [*_diagram(main), *_tests(main, rope)])
+    scoring = Section("Scores", [tables.score_table(scores, main, methods)])
+    if others:
+        scoring.parts.append(tables.ranks_by_metric(comparisons, methods))
+    for other in others:
+        parts: list[Part] = [other.verdict, tables.score_table(scores, other, methods)]
+        scoring.parts.append(Section(metric_title(other.metric), parts + _tests(other, rope), True))
+    sections = [ranking, scoring, _definitions(comparisons)] if main.ranks else []
+    return Page(title, "{} on {}".format(*counts), main.verdict, list(main.left_out), sections)
+
+
+def run_page(run: Run, found: Standings) -> Page:
+    ranked = [each for each in run.evaluations if each.training.ranked and each.scores]
+    page = scores_page(run.study.name, score_table(ranked), found.comparisons, run.study.rope)
+    page.subtitle += f" \u00b7 {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(run.started))}"
+    page.remarks += _remarks(run, found)
+    main = found.comparisons[run.study.metric]
+    order = list(dict.fromkeys([*main.ranks, *(each.training.method for each in ranked)]))
+    ranked.sort(key=lambda each: order.index(each.training.method))
+    mishaps = run_tables.mishaps_table(run)
+    more = [
+        _changes(run),
+        reproduction_section(run),
+        Section("Winners", [run_tables.winners_table(run, found.winners)] * bool(found.winners)),
+        _speed(main, ranked),
+        _classes(run, ranked),
+        _precision_recall(run, ranked, order),
+        Section("Failures, skips and fallbacks", [mishaps if mishaps.rows else "There were none."]),
+        _data(run),
+    ]
+    page.sections[2:2] = [section for section in more if section.parts]
+    page.sections.append(_rerunning(run))
+    return page
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _diagram(result: Comparison) -> list[Part]:
+    if result.design is Design.UNTESTED:
+        return []
+    test = "the corrected t-test" if result.design is Design.SPLITS else "Wilcoxon's test"
+    caption = (
+        f"Ranks on {metric_title(result.metric)}. A bar joins methods of which {test} separates "
+        "no pair, at 0.05 after Holm's correction for all pairs. The table tests against one "
+        "method only, so the two can differ."
+    )
+    return [figures.picture(figures.critical_difference(result), "critical-difference", caption)]
+
+
+def _tests(result: Comparison, rope: float) -> list[Part]:
+    parts: list[Part] = [tables.ranking_table(result, rope)] if result.ranks else []
+    if result.friedman_p is not None:
+        parts.append(
+            f"Do the methods differ at all? Friedman p = {result.friedman_p:.2g}; "
+            f"Iman-Davenport p = {result.iman_davenport_p:.2g}."
+        )
+    if len(result.pairs) > 1:
+        parts.append(Section("All pairs", [tables.pairs_table(result)], is_folded=True))
+    return parts
+
+
+def _remarks(run: Run, found: Standings) -> list[str]:
+    remarks = []
+    if n_failed := sum(len(each.training.failures) for each in run.evaluations):
+        remarks.append(f"{_count(n_failed, 'fit')} failed; the causes are listed below.")
+    if len(run.datasets) == 1:
+        for winner in found.winners.values():
+            if winner.optimism is not None:
+                amount = (
+                    f"about {winner.optimism:.3f}" if winner.optimism >= 5e-4 else "under 0.001"
+                )
+                remarks.append(
+                    "The winner's score is slightly optimistic, as it was chosen among "
+                    f"{len(winner.comparison.ranks)}: by {amount}."
+                )
+        notable = ("target", "identifier", "leak", "unlabelled")
+        remarks += [each.message for each in run.datasets[0].findings if each.kind in notable]
+    if run.changes and run.changes.moves:
+        remarks.append(run_tables.changes_in_words(run.changes))
+    return remarks
+
+
+def _changes(run: Run) -> Section:
+    section = Section("Since the last run")
+    if run.changes:
+        section.parts.append(run_tables.changes_in_words(run.changes))
+        section.parts += [run_tables.moves_table(run.changes)] * bool(run.changes.moves)
+    return section
+
+
+def _speed(main: Comparison, ranked: list[Evaluation]) -> Section:
+    counted = [each for each in ranked if each.training.dataset in main.datasets]
+    points = {}
+    for method, score in main.means.items():
+        times = [run_tables.mean_seconds(e) or 0 for e in counted if e.training.method == method]
+        points[method] = max(float(np.mean(times)), 1e-4), score
+    if not points:
+        return Section("")
+    figure = figures.score_against_time(points, metric_title(main.metric))
+    caption = "Time is for one trial on one thread, with its preprocessing and tuning."
+    return Section("Score against time", [figures.picture(figure, "score-against-time", caption)])
+
+
+def _classes(run: Run, ranked: list[Evaluation]) -> Section:
+    section = Section("Classes")
+    for dataset in run.datasets:
+        if own := [each for each in ranked if each.training.dataset == dataset.name]:
+            matrices = run_tables.confusion_tables(dataset, own)
+            title = "Confusion matrices, summed over the splits:"
+            parts: list[Part] = [run_tables.recall_table(dataset, own)]
+            parts.append(Section(title, [*matrices], side_by_side=True))
+            section.parts.append(Section(dataset.name, parts, is_folded=len(run.datasets) > 1))
+    return section
+
+
+def _precision_recall(run: Run, ranked: list[Evaluation], order: list[str]) -> Section:
+    panels = {
+        f"{dataset.name}: {dataset.positive}": lines
+        for dataset in run.datasets
+        if (
+            lines := {
+                each.training.method: each.precisions
+                for each in ranked
+                if each.training.dataset == dataset.name and each.precisions
+            }
+        )
+    }
+    if not panels:
+        return Section("")
+    figure = figures.curves(
+        panels, RECALLS, order, ("recall", "precision"), xlim=(0, 1), ylim=(0, 1.03)
+    )
+    caption = "Precision for the positive class at each recall, averaged over the splits."
+    return Section("Precision and recall", [figures.picture(figure, "precision-recall", caption)])
+
+
+def _data(run: Run) -> Section:
+    section = Section("Data", [run_tables.datasets_table(run)])
+    findings = [f"{d.name}: {each.message}" for d in run.datasets for each in d.findings]
+    if findings:
+        section.parts.append(Section("Findings", [findings], is_folded=len(findings) > 10))
+    return section
+
+
+def _definitions(comparisons: dict[str, Comparison]) -> Section:
+    def meaning(result: Comparison) -> str:
+        if result.metric in METRICS:
+            return METRICS[result.metric].definition
+        return f"{'Higher' if result.higher_is_better else 'Lower'} is taken to be better."
+
+    rows = [[words(metric_title(name)), words(meaning(each))] for name, each in comparisons.items()]
+    caption = "A class with no test rows does not count in a split's score."
+    return Section("Metrics", [Table("", caption, ["Metric", "Definition"], rows, is_prose=True)])
+
+
+def _rerunning(run: Run) -> Section:
+    study = run.study.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    for spec in study["datasets"]:
+        if "url" in spec:
+            spec["url"] = without_passwords(spec["url"]).partition("?")[0]
+    for spec in study.get("methods", ()):
+        for key in ("params", "search", "sampler_params"):
+            if key in spec:
+                spec[key] = _without_none(spec[key])
+    libraries = joined([f"{name} {version}" for name, version in run.versions.items()])
+    how = (
+        f"Save this as study.toml, and run: skewbench run study.toml. It was run with {libraries}."
+    )
+    study_file = Section("The study", [Code(tomli_w.dumps(study))], is_folded=True)
+    return Section("Running it again", [how, study_file])
+
+
+def _without_none(value: object) -> object:
+    """TOML has no null, so studies write "None"."""
+    if isinstance(value, dict):
+        return {key: _without_none(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without_none(each) for each in value]
+    return "None" if value is None else value

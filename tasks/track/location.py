@@ -1,0 +1,27 @@
+"""Where MLflow keeps its records, and how to say so without giving away a password."""
+
+import os
+import re
+
+from skewbench.tasks.records import digest
+from skewbench.tasks.workspace import Workspace
+
+OWN_STORE = "workspace"
+
+
+def own_store(workspace: Workspace) -> str:
+    return f"sqlite:///{workspace.root / 'mlflow.db'}"
+
+
+def tracking_uri(workspace: Workspace) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or own_store(workspace)
+
+
+def tracker_id(workspace: Workspace) -> str:
+    uri = tracking_uri(workspace)
+    return OWN_STORE if uri == own_store(workspace) else digest(without_passwords(uri))
+
+
+def without_passwords(text: str) -> str:
+    text = re.sub(r"(?<=://)[^\s/:@]*(:\S*)?@", "", text)
+    return re.sub(r"(?i)\b(password|pwd|token)=[^\s&;]+", r"\1=***", text)
