@@ -27,9 +27,14 @@ def inlined(function: Function) -> Function:
 
 
 @inlined
+def unsigned(index: int) -> Any:
+    """With such an index, numba omits the check for a negative one, which blocks vectorising."""
+    return np.uint64(index)
+
+
+@inlined
 def span(start: int, stop: int) -> range:
-    """An unsigned range: numba then omits the negative-index check that blocks vectorising."""
-    return range(np.uint64(start), np.uint64(stop))
+    return range(unsigned(start), unsigned(stop))
 
 
 @inlined

@@ -47,7 +47,7 @@ class Ensemble:
         return vote_shares(self._predictions(X), self.votes, self.priors)
 
     def _predictions(self, X: Floats) -> Ints:
-        predicted = np.empty((len(self.models), len(X)), np.int32)
+        predicted = np.empty((len(self.models), len(X)), np.int64)
         single, machines = X.astype(np.float32), {}
         for number, model in enumerate(self.models):
             if isinstance(model, Tree):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled
+from skewbench.algorithms.compiled import compiled, unsigned
 
 LEAF = -1
 # Values closer than this are not split apart, as in scikit-learn.
@@ -110,7 +110,7 @@ def _sweep(
         row = rows[feature, at]
         if node_of[row] == LEAF:
             continue
-        node, label = np.uint64(node_of[row]), np.uint64(labels[row])
+        node, label = unsigned(node_of[row]), unsigned(labels[row])
         value, weight = values[feature, at], weights[row]
         left, right = sums[node, _LEFT], sums[node, _WEIGHT] - sums[node, _LEFT]
         purity = sums[node, _LEFT_SQUARES] * right + sums[node, _RIGHT_SQUARES] * left

@@ -7,7 +7,7 @@ costs more than solving. So a row keeps its place in the block, and only newcome
 import numpy as np
 
 from skewbench.algorithms.arrays import Ints
-from skewbench.algorithms.compiled import compiled
+from skewbench.algorithms.compiled import compiled, unsigned
 from skewbench.algorithms.svm.gram import ABSENT, Gram, take_points
 from skewbench.algorithms.svm.kernels import kernel_into
 
@@ -42,7 +42,7 @@ def _compute_places(gram: Gram, rows: Ints, places: Ints) -> None:
     columns, wanted = np.empty((gram.points.shape[1], len(rows))), np.empty_like(places)
     for feature in range(len(columns)):
         for column, row in enumerate(rows):
-            columns[feature, column] = gram.columns[feature, np.uint64(row)]
+            columns[feature, column] = gram.columns[feature, unsigned(row)]
     for at, place in enumerate(places):
         wanted[at] = rows[place]
     computed = gram.scratch[: len(places) * len(rows)].reshape(len(places), len(rows))
@@ -65,7 +65,7 @@ def load_block(gram: Gram, rows: Ints, working: Ints) -> Ints:
             n_unstored += 1
         else:
             for column in range(len(block_rows)):
-                block[place, column] = store[slot, np.uint64(block_rows[column])]
+                block[place, column] = store[slot, unsigned(block_rows[column])]
     if n_unstored:
         _compute_places(gram, block_rows, unstored[:n_unstored])
     passed = 0
@@ -74,5 +74,5 @@ def load_block(gram: Gram, rows: Ints, working: Ints) -> Ints:
             passed += 1
         else:
             for column in new_places:
-                block[place, np.uint64(column)] = block[np.uint64(column), place]
+                block[place, unsigned(column)] = block[unsigned(column), place]
     return placed

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats
-from skewbench.algorithms.compiled import compiled, compiled_sums, span
+from skewbench.algorithms.compiled import compiled, compiled_sums, span, unsigned
 
 _TILE = 8  # rows transposed together, to read whole cache lines
 
@@ -104,7 +104,7 @@ def remove(factor: Floats, size: int, gone: int, solved: Floats) -> None:
     """Take row and column `gone` out of A. The rows of `solved` stay solutions of R'z = v."""
     for row in range(gone):
         for column in span(gone, size - 1):
-            factor[row, column] = factor[row, column + np.uint64(1)]
+            factor[row, column] = factor[row, column + unsigned(1)]
     # Each Givens rotation finishes one row, and leaves the rest of the pair in `carried`.
     carried = factor[gone, :size].copy()
     for row in range(gone, size - 1):
@@ -114,7 +114,7 @@ def remove(factor: Floats, size: int, gone: int, solved: Floats) -> None:
         finished, beneath = factor[row], factor[row + 1]
         for column in span(row + 1, size):
             above, below = carried[column], beneath[column]
-            finished[column - np.uint64(1)] = cosine * above + sine * below
+            finished[column - unsigned(1)] = cosine * above + sine * below
             carried[column] = cosine * below - sine * above
         for at in range(len(solved)):
             above, below = solved[at, row], solved[at, row + 1]

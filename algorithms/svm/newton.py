@@ -8,7 +8,7 @@ free set; once the whole step is taken, the worst violators join it.
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, compiled_sums, span
+from skewbench.algorithms.compiled import compiled, compiled_sums, span, unsigned
 from skewbench.algorithms.svm import cholesky
 from skewbench.algorithms.svm.gram import subtract_rows
 from skewbench.algorithms.svm.smo import Subproblem, extremes
@@ -25,7 +25,7 @@ def _factor_in(kernel: Floats, factor: Floats, free: Ints, size: int, new_size: 
     for at in range(len(new_rows)):
         row = free[size + at]
         for column in span(0, size + at + 1):
-            new_rows[at, column] = kernel[row, np.uint64(free[column])]
+            new_rows[at, column] = kernel[row, unsigned(free[column])]
         new_rows[at, size + at] *= 1 + _RIDGE
     if size == 0 and new_size > _LAPACK_SIZE:
         return cholesky.factorise(factor, new_rows)

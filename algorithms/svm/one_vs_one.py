@@ -1,7 +1,7 @@
 """An SVM for each pair of classes, along a path of Cs, and the vote among them."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -58,7 +58,7 @@ def _fit_pair(
     tol: float,
     fills: Floats,
     path: Path,
-    pair: tuple[int, int, int],
+    pair: tuple[Any, int, int],
 ) -> float:
     number, first, second = pair
     dual = _empty_dual(labels, weights[0], first, second)

@@ -18,8 +18,8 @@ from skewbench.algorithms.svm.one_vs_one import Path, class_scores, fit_path
 from skewbench.algorithms.svm.training_kernel import DEFAULT_MEMORY_MB, TrainingKernel
 from skewbench.algorithms.validation import TrainingSet
 
-PAPER_CS = 2.0 ** np.arange(1, 16)
-PAPER_GAMMAS = 2.0 ** np.arange(-15, 0)
+PAPER_CS = np.exp2(np.arange(1.0, 16))
+PAPER_GAMMAS = np.exp2(np.arange(-15.0, 0))
 PAPER_DECAYS = np.arange(1, 11) / 10
 _FINE_STEPS = 2.0 ** (np.arange(-3, 4) / 4)
 

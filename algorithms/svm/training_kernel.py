@@ -37,7 +37,7 @@ class TrainingKernel:
         self._block, self._scratch = memory[: 2 * side * side].reshape(2, side, side)
         if self.kind == PRECOMPUTED:
             self._points = np.empty((size, 2))
-            self._store = np.require(X, requirements="CW")
+            self._store = np.require(X, requirements=["C", "W"])
         else:
             self._centre = X.mean(axis=0)
             self._points = np.vstack([lift(X, self._centre), np.zeros((spare, X.shape[1] + 2))])

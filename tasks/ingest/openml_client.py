@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 
 def save(number: int, path: str) -> None:
@@ -10,7 +11,7 @@ def save(number: int, path: str) -> None:
     if server := os.environ.get("SKEWBENCH_OPENML_SERVER"):
         openml.config.server = server
     dataset = openml.datasets.get_dataset(number, download_data=True)
-    frame = dataset.get_data()[0]
+    frame: Any = dataset.get_data()[0]
     # Sparse ARFF arrives as sparse columns, which Parquet cannot hold.
     sparse = [name for name in frame if hasattr(frame[name], "sparse")]
     for name in sparse:

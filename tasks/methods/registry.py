@@ -32,7 +32,7 @@ class Method:
 
 
 def _booster(summary: str, name: str, params: dict[str, Any] | None = None, **rest: Any) -> Method:
-    rest = {"space": _ROUNDS_AND_DEPTH, "cost": costs.boosted_trees} | rest
+    rest = {"space": _ROUNDS_AND_DEPTH, "cost": costs.boosted_trees, **rest}
     return Method(
         summary, f"{_OURS}:{name}", params or {}, code=_BOOSTING_CODE, libraries=("numba",), **rest
     )
@@ -41,7 +41,7 @@ def _booster(summary: str, name: str, params: dict[str, Any] | None = None, **re
 def _whmboost_selecting(summary: str, criterion: str, **rest: Any) -> Method:
     params = {"selection": criterion, "svm_share": _SHARES}
     return _booster(
-        summary, "WHMBoostClassifier", params, space={}, cost=costs.whmboost.times(8), **rest
+        summary, "WHMBoostClassifier", params, space={}, cost=costs.whmboost.times(6), **rest
     )
 
 

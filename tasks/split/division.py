@@ -39,7 +39,7 @@ class Divider:
 
 def _forward(rows: Ints, times: Ints, count: int) -> Pairs:
     """The later half in `count` periods, the last first, each tested after all that precedes it."""
-    edges = np.quantile(times, np.linspace(0.5, 1, count + 1), method="lower")
+    edges: np.ndarray = np.quantile(times, np.linspace(0.5, 1, count + 1), method="lower")
     edges = np.unique([*edges, times.max()])
     if len(edges) == 1:  # most rows share the last time
         edges = np.unique(times)[-2:]

@@ -1,5 +1,7 @@
 """Any column as text, and the ways of writing "missing"."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -32,8 +34,8 @@ def as_text(column: pd.Series) -> pd.Series:
     return pd.Series(written.take(codes), index=column.index, name=column.name)
 
 
-def _written(value: object) -> str:
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16:
+def _written(value: Any) -> str:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     return str(value).strip()
 

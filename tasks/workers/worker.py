@@ -85,6 +85,7 @@ class Worker:
     def _wait(self, limits: Limits) -> None:
         process, deadline = self._child.process, time.monotonic() + limits.seconds
         megabytes = limits.megabytes or 0.75 * psutil.virtual_memory().total / 1e6
+        assert process.stdout is not None
         while not select.select([process.stdout], [], [], _POLL_SECONDS)[0]:
             if time.monotonic() > deadline:
                 raise _Stopped(f"It ran past the time limit of {limits.seconds:g} s.")

@@ -1,12 +1,10 @@
 """scikit-learn's and imbalanced-learn's own checks."""
 
 import pytest
-from imblearn.utils.estimator_checks import parametrize_with_checks as sampler_checks
+from imblearn.utils.estimator_checks import estimator_checks_generator
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skewbench import algorithms
-
-pytestmark = pytest.mark.filterwarnings("ignore::skewbench.algorithms.fallback.FallbackWarning")
 
 ESTIMATORS = [
     algorithms.FuzzySVC(),
@@ -37,11 +35,11 @@ def test_estimator(estimator, check):
     check(estimator)
 
 
-@sampler_checks(
-    [
-        algorithms.AverageSizeBalancer(random_state=0),
-        algorithms.AdjustableRandomBalancer(random_state=0),
-    ]
+@pytest.mark.parametrize(
+    "sampler", [algorithms.AverageSizeBalancer, algorithms.AdjustableRandomBalancer]
 )
-def test_sampler(estimator, check):
-    check(estimator)
+def test_sampler(sampler):
+    checks = list(estimator_checks_generator(sampler(random_state=0)))
+    assert len(checks) > 10
+    for instance, check in checks:
+        check(instance)

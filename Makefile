@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+COMPILED := $(shell find algorithms -name '*.py')
+
+.PHONY: install demo test test-slow lint bench
+
+install: $(VENV)/compiled
+
+demo: install
+	$(BIN)/skewbench run quick
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadscope
+
+test-slow: install
+	$(BIN)/pytest -m slow
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	-$(BIN)/pip install --quiet scikit-learn-intelex
+	$(BIN)/python -m benchmarks
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed.")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# numba does not notice when a function that a cached one calls has changed in another file.
+$(VENV)/compiled: $(VENV)/installed $(COMPILED)
+	find algorithms -name '*.nb[ic]' -delete
+	$(BIN)/python -c 'from skewbench.tasks.train.job import warm_up; warm_up()'
+	touch $@

@@ -1,0 +1,95 @@
+"""Commands that need no server."""
+
+import json
+
+import pytest
+
+from helpers import claims
+from skewbench.cli import main
+from skewbench.tasks.methods.registry import METHODS
+from skewbench.tasks.study_file import built_in_studies, load_study
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    claims().to_csv("claims.csv", index_label="id")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("run quikc", "Did you mean 'quick'?"),
+        ("run --methods whmbost", "Did you mean 'whmboost'?"),
+        ("run --datasets glas", "Did you mean 'glass'?"),
+        ("run --metric g-mean", "Did you mean 'gmean'?"),
+        ("run --control same", "Did you mean 'samme'?"),
+        ("run absent.csv --dry-run", "absent.csv: It cannot be read"),
+        ("run claims.csv --target Outcome --dry-run", "Did you mean 'outcome'?"),
+        ("run claims.csv --positive frad --dry-run", "Did you mean 'fraud'?"),
+        ("run claims.csv --methods absent.py:Model --dry-run", "There is no file"),
+        ("run claims.csv --out claims.csv", "not a writable folder"),
+        ("inspect claims.csv --drop amont", "Did you mean 'amount'?"),
+        ("predict . claims.csv", "does not hold a skewbench model"),
+        ("compare claims.csv", "not a number"),
+    ],
+)
+def test_a_slip_gets_status_2_and_the_nearest_name(capsys, command, message):
+    assert main(command.split()) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('datsets = ["glass"]', "Did you mean 'datasets'?"),
+        ('datasets = ["glass"]\n[splitting]\nrepeat = 3', "Did you mean 'repeats'?"),
+        ('datasets = ["glass"]\nmethods = ["samme", "samme"]', "Two methods are called 'samme'"),
+        ('datasets = ["glass"]\nseed = "x"', "seed: Input should be a valid integer"),
+        ('datasets = ["glass"]\nmethods = [{method="dec", params={refin=true}}]', "mean 'refine'?"),
+        ('datasets = ["glass"]\nmethods = [{method="dec", sampler="SMOT"}]', "mean 'SMOTE'?"),
+        ('datasets = ["glass"\nseed = 1', "line 2"),
+    ],
+)
+def test_a_bad_study_file(folder, capsys, text, message):
+    (folder / "study.toml").write_text(text)
+    assert main(["run", "study.toml", "--dry-run"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_inspect(capsys):
+    assert main(["inspect", "claims.csv", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["rows"], found["target"], found["classes"]) == (
+        160,
+        "outcome",
+        {"None": 128, "fraud": 32},
+    )
+    assert found["columns"]["region"] == "categorical" and found["missing_cells"] > 0
+    assert [each["kind"] for each in found["findings"]] == ["target", "identifier", "gaps"]
+
+
+def test_a_dry_run_counts_the_trials_and_fits_none(folder, capsys):
+    assert main(["run", "--dry-run", "--methods", "samme,meboost", "--datasets", "glass,pima"]) == 0
+    assert "15 trials to compute" in capsys.readouterr().out
+    assert not (folder / ".skewbench" / "checkpoints").exists()
+
+
+@pytest.mark.parametrize(
+    ("what", "name"),
+    [
+        ("methods", "fsvm-hyp-exp"),
+        ("datasets", "fsvm/satimage"),
+        ("studies", "quick"),
+        ("metrics", "mmcc"),
+    ],
+)
+def test_list(capsys, what, name):
+    assert main(["list", what]) == 0
+    assert name in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", built_in_studies())
+def test_built_in_studies_are_valid(name):
+    assert {spec.method for spec in load_study(name).methods} <= set(METHODS)

@@ -1,0 +1,111 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from skewbench.cli import main
+from skewbench.tasks import report
+
+
+@pytest.fixture
+def compare(tmp_path, capsys):
+    def compare(table, *options):
+        table.to_csv(tmp_path / "scores.csv", index=False)
+        assert main(["compare", str(tmp_path / "scores.csv"), "--json", *options]) == 0
+        text = capsys.readouterr().out
+        assert "NaN" not in text and "Infinity" not in text
+        return json.loads(text)
+
+    return compare
+
+
+def wide(n_sets, **means):
+    noise = np.random.default_rng(0).normal(0, 0.01, (n_sets, len(means)))
+    scores = pd.DataFrame(noise + list(means.values()), columns=list(means))
+    return scores.assign(dataset=[f"set {n}" for n in range(n_sets)])
+
+
+def test_the_published_z_values_and_correct_p_values(compare, data_dir):
+    folder = data_dir.parent / "published"
+    if not folder.is_dir():
+        pytest.skip("There is no published folder beside SKEWBENCH_DATA_DIR")
+    found = compare(pd.read_csv(folder / "whmboost_scores.csv"))
+    expected = pd.read_csv(folder / "whmboost_hochberg.csv")
+    assert len(expected) == 15
+    for row in expected.itertuples():
+        versus = found[row.metric]["versus_control"][row.method]
+        assert versus["z"] == pytest.approx(row.z, abs=1e-4)
+        assert versus["adjusted_p"] == pytest.approx(row.correct_p, rel=1e-4)
+
+
+def test_a_column_for_each_metric(compare):
+    published = pd.read_csv(Path(report.__file__).with_name("published.csv"))
+    found = compare(published.query("paper == 'whmboost'")[["dataset", "method", "mauc", "gmean"]])
+    assert found["mauc"]["control"] == "whmboost-a"
+    assert found["gmean"]["versus_control"]["samme"]["z"] == pytest.approx(5.8352, abs=1e-4)
+
+
+def test_long_and_wide_agree_and_a_clear_lead_is_real(compare):
+    table = wide(12, a=0.9, b=0.7, c=0.5)
+    found = compare(table)
+    assert found == compare(table.melt("dataset", var_name="method", value_name="score"))
+    assert found["score"]["ranks"] == {"a": 1, "b": 2, "c": 3}
+    assert "The lead is real" in found["score"]["verdict"]
+
+
+def test_a_loss_is_ranked_low_to_high(compare):
+    table = wide(8, a=0.9, b=0.7).melt("dataset", var_name="method", value_name="log_loss")
+    assert compare(table)["log_loss"]["control"] == "b"
+
+
+def test_a_gap_leaves_out_its_data_set_and_says_so(compare):
+    table = wide(9, a=0.9, b=0.7, c=0.5, broken=np.nan)
+    table.loc[3, "b"] = np.nan
+    found = compare(table)["score"]
+    assert found["n_observations"] == 8 and list(found["ranks"]) == ["a", "b", "c"]
+    assert "'broken' is not ranked" in found["left_out"][0]
+    assert "'set 3' is left out: it has no score for 'b'" in found["left_out"][1]
+
+
+def test_ties_are_no_evidence(compare):
+    found = compare(wide(8, a=0).assign(a=0.1 + 0.2, b=0.3, c=0.3))["score"]
+    assert set(found["ranks"].values()) == {2} and found["friedman_p"] == 1
+    assert "no evidence" in found["verdict"]
+
+
+def test_two_methods_get_wilcoxons_test(compare):
+    table = wide(10, a=0.71, b=0.7)
+    expected = stats.wilcoxon(table["a"], table["b"]).pvalue
+    assert compare(table, "--control", "a")["score"]["versus_control"]["b"]["p"] == pytest.approx(
+        expected
+    )
+
+
+def test_splits_never_count_as_data_sets(compare):
+    splits = wide(30, a=0.705, b=0.7, c=0.7).assign(dataset="only", split=range(30))
+    found = compare(splits, "--control", "a")["score"]
+    gaps = splits["a"] - splits["b"]
+    assert (found["design"], found["friedman_p"]) == ("splits", None)
+    t = gaps.mean() / np.sqrt(gaps.var() * (1 / 30 + 1 / 4))
+    assert found["versus_control"]["b"]["z"] == pytest.approx(t)
+    two_sets = wide(60, a=0.9, b=0.7, c=0.5).assign(
+        dataset=["p", "q"] * 30, split=np.arange(60) // 2
+    )
+    assert "no evidence" in compare(two_sets)["score"]["verdict"]
+
+
+def test_a_hostile_name_stays_text_everywhere(compare, tmp_path):
+    name = r"=<b>a_b&c%$\x$"
+    compare(wide(8, **{name: 0.9, "_b": 0.7, "c": 0.5}), "--out", str(out := tmp_path / "out"))
+    html = (out / "report.html").read_text()
+    assert "<b>" not in html and r"=&lt;b&gt;a_b&amp;c%$\x$" in html and "http" not in html
+    latex = (out / "tables" / "ranking-score.tex").read_text()
+    assert r"=\textless{}b\textgreater{}a\_b\&c\%\$\textbackslash{}x\$ & 1.00" in latex
+    assert pd.read_csv(out / "tables" / "ranking-score.csv")["Method"][0] == f"'{name}"
+    figure = ElementTree.parse(out / "figures" / "critical-difference.svg")
+    assert not any(node.tag.endswith("}b") for node in figure.iter())
+    assert (out / "figures" / "critical-difference.pdf").read_bytes().startswith(b"%PDF")

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import skewbench.tasks  # noqa: F401  (turns telemetry off before any test imports Prefect)
+from skewbench.tasks.workspace import Workspace
+
+# Tests must never write to a developer's own servers.
+for name in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI"):
+    os.environ.pop(name, None)
+os.environ["PREFECT_PROFILES_PATH"] = os.devnull + ".toml"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.open(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not (folder := os.environ.get("SKEWBENCH_DATA_DIR")):
+        pytest.skip("SKEWBENCH_DATA_DIR is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def prefect_api(tmp_path_factory):
+    """A real Prefect server, which flows in this module's tests use."""
+    from skewbench.deployments.session import prefect_session
+
+    with prefect_session(tmp_path_factory.mktemp("server")) as url:
+        yield url

@@ -1,0 +1,130 @@
+"""The wheel, installed elsewhere: a study, a schedule and a work pool."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import venv
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from helpers import claims, wait_for
+from skewbench.tasks.processes import Tethered
+
+pytestmark = pytest.mark.slow
+ROOT = Path(__file__).parents[2]
+STUDY = 'datasets = ["claims.csv"]\nmethods = ["logistic", "samme"]\n[splitting]\nrepeats = 2\n'
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """An environment with the wheel, which borrows only the dependencies from this one."""
+    folder = tmp_path_factory.mktemp("installed")
+    junk = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "results")
+    source = shutil.copytree(ROOT, folder / "source", symlinks=True, ignore=junk)
+    venv.create(folder / "env")
+    python = folder / "env" / "bin" / "python"
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "build", "--wheel", source, "--out-dir", folder], check=True)
+    wheel = next(folder.glob("*.whl"))
+    subprocess.run([*uv, "pip", "install", "--no-deps", "--python", python, wheel], check=True)
+    packages = next(folder.glob("env/lib/*/site-packages"))
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return python
+
+
+@pytest.fixture
+def folder(tmp_path):
+    claims().to_csv(tmp_path / "claims.csv", index=False)
+    (tmp_path / "weekly.toml").write_text(STUDY)
+    (tmp_path / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
+    (tmp_path / "flows").mkdir()
+    (tmp_path / "flows" / "__init__.py").write_text("raise SystemExit('the wrong flows')")
+    return tmp_path
+
+
+@contextmanager
+def running(command, folder, **options):
+    with (folder / "log").open("a") as log:
+        child = Tethered(list(map(str, command)), cwd=folder, stdout=log, stderr=log, **options)
+    try:
+        yield child.process
+    finally:
+        child.stop()
+
+
+def summary_in(folder):
+    path = folder / "summary.json"
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def test_a_study_runs_beside_a_users_own_tasks_and_flows(python, folder):
+    command = [python.with_name("skewbench"), "run", "--datasets", "glass", "--repeats", "2"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    assert len(done.stderr.splitlines()) == 1, "only the progress bar"
+    assert summary_in(folder / "results" / "quick")["trials"]["computed"] == 12
+
+
+def test_a_cron_run_fires_and_the_next_reads_changed_data(python, folder):
+    command = [python.with_name("skewbench"), "schedule", "weekly.toml", "--cron", "* * * * *"]
+    out = folder / "results" / "weekly"
+    with running([*command, "--timezone", "Europe/Paris"], folder) as process:
+        assert wait_for(lambda: summary_in(out), 300)["trials"]["computed"] == 4
+        claims(seed=1).to_csv(folder / "claims.csv", index=False)
+        wait_for(lambda: (summary_in(out)["changes"] or {}).get("data") == ["claims"], 300)
+        process.send_signal(signal.SIGINT)
+        process.wait(30)
+    assert "Traceback" not in (folder / "log").read_text()
+
+
+def test_a_work_pool_runs_a_deployment_from_prefect_yaml(python, folder, prefect_api):
+    environment = os.environ | {"PREFECT_API_URL": prefect_api}
+    deployments = next(python.parents[1].glob("lib/*/site-packages/skewbench/deployments"))
+    prefect = [python, "-m", "prefect", "--no-prompt"]
+    for arguments in [
+        ["work-pool", "create", "skewbench", "--type", "process"],
+        ["deploy", "--all", "--prefect-file", deployments / "prefect.yaml"],
+        ["deployment", "run", "benchmark/quick", "--param", "study=weekly.toml"],
+    ]:
+        subprocess.run([*prefect, *arguments], cwd=folder, env=environment, check=True)
+    with running([*prefect, "worker", "start", "--pool", "skewbench"], folder, env=environment):
+        assert (
+            wait_for(lambda: summary_in(folder / "results" / "weekly"))["trials"]["computed"] == 4
+        )
+
+
+def test_both_uis_show_a_run_and_link_to_each_other(python, folder):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    skewbench = python.with_name("skewbench")
+    with running([skewbench, "ui"], folder), sync_playwright() as playwright:
+        wait_for(lambda: "Ctrl-C" in (folder / "log").read_text())
+        prefect, mlflow = re.findall(r"http://127\.0\.0\.1:\d+", (folder / "log").read_text())
+        subprocess.run([skewbench, "run", "weekly.toml"], cwd=folder, check=True)
+        summary = summary_in(folder / "results" / "weekly")
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        page = playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()
+        expect.set_options(timeout=90_000)
+
+        page.goto(f"{mlflow}/#/experiments/1/runs/{summary['mlflow_run_id']}")
+        link = page.get_by_role("link", name="This run in Prefect").get_attribute(
+            "href", timeout=90_000
+        )
+        assert link.startswith(prefect)
+        page.get_by_text("logistic on claims").first.click()
+        expect(page.get_by_text("balanced_accuracy").first).to_be_visible()
+
+        page.goto(link)
+        expect(page.get_by_text("4 trials").or_(page.get_by_text("weekly")).first).to_be_visible()
+        page.get_by_text("Task Runs", exact=True).last.click()
+        expect(page.get_by_text("train samme on claims").first).to_be_visible()
+        artifacts = page.request.post(f"{prefect}/api/artifacts/filter", data={}).text()
+        assert "Mean MAUC" in artifacts and f"{mlflow}/#/experiments/1/runs/" in artifacts

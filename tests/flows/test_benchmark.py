@@ -1,0 +1,241 @@
+"""The flow, against a real Prefect server and real MLflow stores."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter
+from sklearn.naive_bayes import GaussianNB
+
+import skewbench
+from helpers import claims, wait_for
+from skewbench.flows import benchmark
+from skewbench.flows.pipeline import StudyFailed
+from skewbench.tasks.processes import Tethered
+from skewbench.tasks.study import Splitting, Study
+from skewbench.tasks.track.pruning import prune
+from skewbench.tasks.workspace import Workspace
+
+pytestmark = pytest.mark.usefixtures("prefect_api")
+HOSTILE = "<b>a_b&c%"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    claims(300).to_csv("claims.csv", index=False)
+
+
+def study(*methods, datasets=("claims.csv",), repeats=3):
+    return Study(datasets=datasets, methods=methods, splitting=Splitting(repeats=repeats))
+
+
+def tracked(workspace=".skewbench"):
+    uri = f"sqlite:///{Path(workspace).resolve() / 'mlflow.db'}"
+    client = mlflow.MlflowClient(uri, uri)
+    return client, client.search_runs([client.get_experiment_by_name("study").experiment_id])
+
+
+def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers():
+    methods = [{"method": "whmboost", "name": HOSTILE}, "dec", "meboost"]
+    plan = study(*methods, datasets=["claims.csv", "new-thyroid"])
+    summary = benchmark(plan, jobs=2, out=Path("out"))
+    assert summary.trials == {"computed": 15, "reused": 0, "failed": 0, "skipped": 3}
+    assert not summary.warnings and "<b>" not in summary.report.read_text()
+
+    with get_client(sync_client=True) as client:
+        own = FlowRunFilter(id={"any_": [summary.prefect_flow_run_id]})
+        task_runs = client.read_task_runs(flow_run_filter=own)
+    stages = Counter(each.name.split()[0] for each in task_runs if each.state.is_completed())
+    assert stages == {
+        "ingest": 2,
+        "split": 2,
+        "train": 6,
+        "score": 2,
+        "track": 3,
+        "compare": 1,
+        "report": 1,
+    }
+
+    scores = pd.read_csv("out/scores.csv")
+    client, runs = tracked()
+    children = [
+        run for run in runs if run.data.tags.get("mlflow.parentRunId") == summary.mlflow_run_id
+    ]
+    assert len(children) == 6 and {run.info.status for run in runs} == {"FINISHED"}
+    for (dataset, method), own in scores.query("metric == 'gmean'").groupby(["dataset", "method"]):
+        (child,) = (r for r in children if r.info.run_name == f"{method} on {dataset}")
+        assert child.data.metrics["gmean"] == pytest.approx(own["score"].mean())
+        history = client.get_metric_history(child.info.run_id, "split/gmean")
+        assert {m.step: m.value for m in history} == pytest.approx(
+            dict(own[["split", "score"]].values)
+        )
+        assert child.data.metrics["fit_seconds"] > 0 and child.inputs.dataset_inputs
+    assert "report.html" in [each.path for each in client.list_artifacts(summary.mlflow_run_id)]
+
+    (child,) = (run for run in children if run.info.run_name == "dec on claims")
+    script = (
+        "import sys, mlflow, pandas; rows = pandas.read_csv('claims.csv', keep_default_na=False)\n"
+        "mlflow.set_tracking_uri('sqlite:///.skewbench/mlflow.db')\n"
+        "for uri in sys.argv[1:]:\n"
+        "    print((mlflow.pyfunc.load_model(uri).predict(rows) == rows['outcome']).mean())"
+    )
+    uris = [
+        f"runs:/{child.info.run_id}/model",
+        "models:/study-claims@champion",
+        "out/models/claims",
+    ]
+    printed = subprocess.check_output([sys.executable, "-c", script, *uris], text=True).split()
+    assert len(printed) == 3 and min(map(float, printed)) > 0.8
+
+    assert benchmark(plan, jobs=1, fresh=True, out=Path("one")).trials["computed"] == 15
+    assert Path("one/scores.csv").read_bytes() == Path("out/scores.csv").read_bytes()
+    assert json.loads(Path("one/comparison.json").read_text())["mauc"]["ranks"].keys() >= {
+        HOSTILE,
+        "dec",
+    }
+
+
+def test_reruns_reuse_report_regressions_keep_the_champion_and_prune(prefect_api):
+    stump = {"method": "samme", "params": {"n_estimators": 1, "estimator__max_depth": 1}}
+    twin = {"method": "logistic", "name": "twin", "params": {"C": 1.1}}
+    benchmark(study(stump, repeats=10), jobs=1)
+    added = benchmark(study(stump, "logistic", repeats=10), jobs=1)
+    assert (added.trials["computed"], added.trials["reused"]) == (10, 10)
+    client, runs = tracked()
+
+    def champion():
+        return client.get_model_version_by_alias("study-claims", "champion")
+
+    assert champion().tags["method"] == "logistic"
+    assert sorted(run.data.tags.get("reused", "") for run in runs)[-2:] == ["false", "true"]
+
+    table = claims(300)
+    noise = np.random.default_rng(0).permutation(table["outcome"])
+    table.assign(outcome=noise).to_csv("claims.csv", index=False)
+    worse = benchmark(study(twin, "logistic", repeats=10), jobs=1)
+    assert worse.changes.data == ["claims"]
+    assert [(move.method, move.is_regression) for move in worse.changes.moves] == [
+        ("logistic", True)
+    ]
+    assert (champion().tags["method"], str(champion().version)) == ("logistic", "3")
+    query = {"filter": {"event": {"name": ["skewbench.regression"]}}}
+    (event,) = wait_for(
+        lambda: httpx.post(f"{prefect_api}/events/filter", json=query).json()["events"]
+    )
+    assert event["payload"]["moves"][0]["dataset"] == "claims"
+
+    assert prune(Workspace.open(".skewbench"), keep=1).runs == 2
+    assert len(tracked()[1]) == 3
+    assert len(list(Path(".skewbench").glob("checkpoints/*"))) == 22
+    assert len(list(Path(".skewbench").rglob("MLmodel"))) == 2
+
+    shutil.move(".skewbench", "moved")
+    unchanged = benchmark(study(twin, "logistic", repeats=10), workspace=Path("moved"), jobs=1)
+    assert (unchanged.trials["computed"], unchanged.changes.moves) == (0, [])
+    client, runs = tracked("moved")
+    assert len(runs) == 6 and Path(champion().source.removeprefix("file://"), "MLmodel").exists()
+
+
+def test_a_failing_method_fails_the_flow_but_not_the_report():
+    broken = {"method": "logistic", "name": "broken", "params": {"C": -1}}
+    with pytest.raises(StudyFailed) as caught:
+        benchmark(study("logistic", broken), jobs=1)
+    summary = caught.value.summary
+    assert (summary.trials["computed"], summary.trials["failed"]) == (3, 3)
+    assert "InvalidParameterError" in summary.report.read_text()
+    assert Counter(run.info.status for run in tracked()[1]) == {"FAILED": 2, "FINISHED": 1}
+
+
+def test_one_call_from_a_data_frame(prefect_api, monkeypatch):
+    class InNotebook(GaussianNB):
+        pass
+
+    monkeypatch.setenv("PREFECT_API_URL", prefect_api)
+    methods = {"mine": InNotebook(), "theirs": GaussianNB(), "linear": "logistic"}
+    results = skewbench.evaluate(claims(), "outcome", methods, repeats=3, control="mine", jobs=1)
+    means = results.scores.pivot_table("score", "metric", "method")
+    assert means["mine"].equals(means["theirs"]) and len(means) == 10
+    versus = results.comparison.query("metric == 'mauc'").set_index("method")
+    assert versus.loc["theirs", "p"] == 1 and set(versus["control"]) == {"mine"}
+
+
+@pytest.mark.slow
+def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    uri = f"http://me:hunter2@127.0.0.1:{port}"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    first = benchmark(study("logistic"), jobs=1)
+    assert first.trials["computed"] == 3 and "later run" in first.warnings[0]
+    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
+    server = Tethered([*command, "--backend-store-uri", f"sqlite:///{tmp_path}/team.db"])
+    try:
+        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+        second = benchmark(study("logistic"), jobs=1)
+        assert second.trials["reused"] == 3 and not second.warnings
+        runs = mlflow.MlflowClient(uri).search_runs(["1"])
+        assert [run.info.status for run in runs] == ["FINISHED"] * 4
+    finally:
+        server.stop()
+    assert not any(
+        b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()
+    )
+
+
+@pytest.mark.slow
+def test_a_full_disk_loses_no_finished_trial(monkeypatch):
+    expected = benchmark(
+        study("logistic", repeats=6), workspace=Path("other"), out=Path("a"), jobs=1
+    )
+    save, room = Workspace.save_checkpoint, iter(range(4))
+
+    def until_full(self, outcome, payload):
+        if next(room, None) is None:
+            Path("/dev/full").write_bytes(payload)
+        save(self, outcome, payload)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Workspace, "save_checkpoint", until_full)
+        with pytest.raises(OSError, match="No space left"):
+            benchmark(study("logistic", repeats=6), jobs=1)
+    assert benchmark(study("logistic", repeats=6), out=Path("b"), jobs=1).trials["reused"] == 4
+    assert Path("b/scores.csv").read_bytes() == expected.report.with_name("scores.csv").read_bytes()
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_gives_the_local_scores_though_a_worker_is_killed(tmp_path):
+    from distributed import LocalCluster
+
+    Path("slow.py").write_text(
+        "import time\nfrom sklearn.naive_bayes import GaussianNB\nclass Model(GaussianNB):\n"
+        "    def fit(self, X, y):\n        time.sleep(0.5)\n        return super().fit(X, y)\n"
+    )
+    plan = study("whmboost", f"{tmp_path}/slow.py:Model", repeats=12)
+    benchmark(plan, workspace=Path("local"), out=Path("a"))
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": "dask"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+
+        def kill_one_midway():
+            wait_for(lambda: len(list(Path(".skewbench").glob("checkpoints/*.zip"))) > 5)
+            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+
+        with ThreadPoolExecutor() as threads:
+            killed = threads.submit(kill_one_midway)
+            summary = benchmark(plan, dask=cluster.scheduler_address, out=Path("b"))
+            killed.result()
+    assert summary.trials["computed"] == 24
+    assert Path("a/scores.csv").read_bytes() == Path("b/scores.csv").read_bytes()

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from helpers import claims, ingested
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.split.splits import Split, draw_splits, load_labels
+from skewbench.tasks.study import Splitting
+
+TABLE = claims(200).assign(patient=np.arange(200) % 30)
+
+
+def drawn(workspace, plan, **options):
+    dataset = ingested(TABLE, workspace, **options)
+    digests = draw_splits(dataset, plan, 0, workspace).digests
+    splits = [Split.from_bytes(workspace.split(each).read_bytes()) for each in digests]
+    return dataset, splits
+
+
+def every_division(splits):
+    for split in splits:
+        assert split.inner
+        yield split.train, split.test
+        yield from ((split.train[rest], split.train[held]) for rest, held in split.inner)
+
+
+def test_holdout_is_stratified_and_more_repeats_keep_the_first(workspace):
+    dataset, splits = drawn(workspace, Splitting(repeats=4))
+    labels = load_labels(dataset, workspace)
+    assert [np.bincount(labels[each.test]).tolist() for each in splits] == [[32, 8]] * 4
+    assert len({each.test.tobytes() for each in splits}) == 4
+    np.testing.assert_array_equal(
+        drawn(workspace, Splitting(repeats=2))[1][1].roles, splits[1].roles
+    )
+    assert not any(np.intersect1d(*sides).size for sides in every_division(splits))
+
+
+def test_each_repeat_of_kfold_tests_every_row_once(workspace):
+    _, splits = drawn(workspace, Splitting(kind="kfold", folds=4, repeats=2))
+    for repeat in (splits[:4], splits[4:]):
+        assert sorted(np.concatenate([each.test for each in repeat])) == list(range(200))
+
+
+@pytest.mark.parametrize("kind", ["holdout", "kfold"])
+def test_a_group_stays_on_one_side_of_every_division(workspace, kind):
+    dataset, splits = drawn(workspace, Splitting(kind=kind, repeats=3), group="patient")
+    assert "patient" not in dataset.features
+    assert len({each.test.tobytes() for each in splits}) >= 3
+    for train, test in every_division(splits):
+        assert set(TABLE["patient"][train]).isdisjoint(TABLE["patient"][test])
+
+
+def test_every_division_trains_on_the_past(workspace):
+    _, splits = drawn(workspace, Splitting(repeats=4), time="filed")
+    assert len(splits) == 4
+    for train, test in every_division(splits):
+        assert TABLE["filed"][train].max() < TABLE["filed"][test].min()
+
+
+def test_one_group_cannot_be_split(workspace):
+    dataset = ingested(TABLE.assign(patient=1), workspace, group="patient")
+    with pytest.raises(InputError, match="several values of 'patient'"):
+        draw_splits(dataset, Splitting(), 0, workspace)

@@ -1,0 +1,168 @@
+"""Every method on awkward tables; and what a trial may reuse."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import blobs, claims, evaluated, ingested
+from skewbench.tasks.methods.assemble import snap_categories
+from skewbench.tasks.methods.registry import METHODS
+from skewbench.tasks.model.encoding import Encoder
+from skewbench.tasks.records import Kind
+from skewbench.tasks.study import Splitting
+from skewbench.tasks.train.job import unpack_predictions
+from skewbench.tasks.train.trials import most_typical
+
+RNG = np.random.default_rng(0)
+
+
+def table(X, y):
+    return pd.DataFrame(X).add_prefix("x").assign(label=y)
+
+
+def quick(name):
+    """The method at a small size."""
+    estimator = METHODS[name].estimator
+    if "FuzzySVCCV" in estimator:
+        return {"method": name, "params": {"Cs": [2, 64], "gammas": [0.05, 0.5], "decays": [0.5]}}
+    size = {"logistic": {}, "hist-gb": {"max_iter": 5}, "auto": {}}.get(name, {"n_estimators": 5})
+    return {"method": name, "params": size}
+
+
+TINY_X, TINY_Y = blobs([30, 6, 2, 1])
+AWKWARD = {
+    "tiny classes": table(TINY_X, np.array([1, 2, 5, 7])[TINY_Y]),
+    "two rare rows": table(*blobs([28, 2])),
+    "constant": table(np.ones((20, 1)), [0] * 2 + [1] * 18),
+    "nominal": table(RNG.choice(list("abcdef"), (40, 3)), RNG.choice(["NA", "None"], 40)),
+    "nearly blank column": claims(50).assign(age=[30.0] + [np.nan] * 49),
+}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_awkward_table_sinks_a_method(workspace, method):
+    for name, frame in AWKWARD.items():
+        dataset = ingested(frame, workspace)
+        result = evaluated(dataset, quick(method), workspace, repeats=1)
+        assert not result.training.failures, name
+        if METHODS[method].two_classes_only and len(dataset.classes) > 2:
+            assert result.training.trials[0].status == "skipped"
+            continue
+        assert np.isfinite([list(each.values()) for each in result.scores.values()]).all(), name
+        predictions = unpack_predictions(workspace.payload(result.training.trials[0].key))
+        assert predictions.probabilities.shape[1] == len(dataset.classes)
+        np.testing.assert_allclose(predictions.probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].sees_test_rows])
+def test_pure_noise_scores_no_better_than_chance(workspace, method):
+    means = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        frame = table(rng.normal(size=(240, 4)), rng.permutation(np.arange(240) % 4 == 0))
+        plan = Splitting(kind="kfold", folds=2, repeats=1, inner_folds=3)
+        result = evaluated(ingested(frame, workspace), quick(method), workspace, splitting=plan)
+        means.append(result.mean("mauc"))
+    assert np.mean(means) < 0.55
+
+
+def test_choosing_on_the_test_rows_does_score_on_noise_and_is_not_ranked(workspace):
+    frame = table(RNG.normal(size=(100, 4)), np.arange(100) % 4 == 0)
+    result = evaluated(ingested(frame, workspace), "whmboost-on-test", workspace, repeats=6)
+    assert result.mean("mauc") > 0.55 and not result.training.ranked
+
+
+def test_a_class_missing_from_training_keeps_its_column(workspace):
+    frame = table(*blobs([40, 30, 3])).assign(day=np.r_[np.arange(70) % 10, 9, 9, 9])
+    result = evaluated(ingested(frame, workspace, time="day"), "logistic", workspace)
+    last = result.training.trials[-1]
+    assert "'2' has no training rows" in last.notes[0]
+    assert not unpack_predictions(workspace.payload(last.key)).probabilities[:, 2].any()
+
+
+def test_the_encoding_is_learned_from_training_rows_alone():
+    train = pd.DataFrame({"x": [1.0, 3.0, np.nan, 2.0], "c": ["a", "b", "a", None]})
+    encoder = Encoder.fit(train, {"x": Kind.NUMERIC, "c": Kind.CATEGORICAL}, np.arange(4) % 2)
+    rows = encoder.encode(pd.DataFrame({"x": [np.nan, 102.0], "c": ["b", "unseen"]}))
+    np.testing.assert_allclose(rows, [[0, 1, 0, 0, 1], [100 / np.std([1, 2, 3]), 0, 0, 0, 0]])
+
+
+def test_text_is_learned_from_and_many_categories_stay_narrow(workspace):
+    is_fraud = RNG.random(3000) < 0.2
+    words = [" ".join(f"w{n}" for n in RNG.integers(500, size=6)) for _ in is_fraud]
+    notes = [
+        f"{text} {'staged' if fraud else 'wet'} crash"
+        for text, fraud in zip(words, is_fraud, strict=True)
+    ]
+    towns = [f"t{n}" for n in RNG.integers(2000, size=3000)]
+    dataset = ingested(pd.DataFrame({"notes": notes, "town": towns, "label": is_fraud}), workspace)
+    assert dataset.columns == {"notes": "text", "town": "categorical"} and dataset.width < 70
+    assert evaluated(dataset, "logistic", workspace, repeats=1).mean("mauc") > 0.99
+
+
+@pytest.mark.parametrize(
+    "sampler", ["SMOTE", "SMOTETomek", "RandomUnderSampler", "AverageSizeBalancer"]
+)
+def test_a_sampler_a_search_and_a_threshold_combine(workspace, sampler):
+    method = {
+        "method": "logistic",
+        "sampler": sampler,
+        "search": {"C": [0.1, 10]},
+        "tune_threshold": True,
+    }
+    for frame in (claims(), AWKWARD["tiny classes"]):
+        training = evaluated(ingested(frame, workspace), method, workspace, repeats=1).training
+        assert not training.failures and training.model.chosen.keys() == {"C"}
+
+
+def test_blended_categories_are_snapped_back():
+    X = np.array([[0.5, 0.3, 0.7], [0.5, 0.2, 0.0]])
+    assert snap_categories(X, None, [[1, 2]])[0].tolist() == [[0.5, 0, 1], [0.5, 0, 0]]
+
+
+def test_a_search_picks_the_setting_that_works(workspace):
+    method = {"method": "sklearn.svm:SVC", "search": {"gamma": [1e4, 0.1, 1e5]}}
+    result = evaluated(ingested(claims(), workspace), method, workspace)
+    assert [trial.chosen for trial in result.training.trials] == [{"gamma": 0.1}] * 2
+    predictions = unpack_predictions(workspace.payload(result.training.trials[0].key))
+    # SVC has no probabilities, so it is ranked by its decisions, and calibrated for log loss.
+    assert predictions.ranking_scores.min() < 0 < predictions.probabilities.min()
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].space])
+def test_every_search_space_fits_its_method(workspace, method):
+    plan = Splitting(repeats=1, inner_folds=2)
+    dataset = ingested(claims(60), workspace)
+    training = evaluated(dataset, method, workspace, tuning_budget=1, splitting=plan).training
+    assert not training.failures and training.model.chosen.keys() == METHODS[method].space.keys()
+
+
+def test_only_what_changed_is_computed_again(workspace, tmp_path):
+    (tmp_path / "depths.py").write_text("DEPTH = 2\n")
+    (tmp_path / "mine.py").write_text(
+        "from sklearn.tree import DecisionTreeClassifier\nfrom depths import DEPTH\n"
+        "def Model():\n    return DecisionTreeClassifier(max_depth=DEPTH)\n"
+    )
+    dataset, mine = ingested(claims(), workspace), f"{tmp_path}/mine.py:Model"
+
+    def reused(method=mine, data=dataset, **settings):
+        trials = evaluated(data, method, workspace, **settings).training.trials
+        assert all(trial.status == "completed" for trial in trials)
+        return [trial.reused for trial in trials]
+
+    assert reused() == [False, False]
+    assert reused({"method": mine, "name": "renamed"}, repeats=3) == [True, True, False]
+    assert reused(seed=1) == reused({"method": mine, "params": {"max_depth": 3}}) == [False, False]
+    assert reused(data=ingested(claims(seed=1), workspace)) == [False, False]
+    damaged = workspace.checkpoint(evaluated(dataset, mine, workspace).training.trials[1].key)
+    content = bytearray(damaged.read_bytes())
+    content[len(content) // 2] ^= 1
+    damaged.write_bytes(content)
+    assert reused() == [True, False]
+    (tmp_path / "depths.py").write_text("DEPTH = 4\n")
+    assert reused() == [False, False]
+
+
+def test_the_refit_takes_a_choice_that_a_split_made():
+    choices = [{"C": 2, "gamma": 8}, {"C": 4, "gamma": 4}, {"C": 1000, "gamma": 0.1}]
+    assert most_typical(choices) == {"C": 4, "gamma": 4}
