@@ -1,0 +1,41 @@
+"""python -m benchmarks [NAME ...]"""
+
+import os
+import platform
+import sys
+import warnings
+
+for library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
+
+
+def main(names: list[str]) -> None:
+    import llvmlite.binding as llvm
+
+    from benchmarks import pipeline, svm, whmboost
+    from skewbench.algorithms.fallback import FallbackWarning
+    from skewbench.tasks.train.job import warm_up
+
+    parts = [
+        svm.search,
+        svm.single,
+        svm.large,
+        whmboost.boosting,
+        pipeline.overhead,
+        pipeline.own_table,
+    ]
+    by_name = {part.__name__: part for part in parts}
+    if not set(names) <= set(by_name):
+        sys.exit(f"Choose from {', '.join(by_name)}.")
+    warnings.simplefilter("ignore", FallbackWarning)
+    warm_up()
+    has_avx512 = llvm.get_host_cpu_features().get("avx512f", False)
+    print(
+        f"{platform.machine()} {llvm.get_host_cpu_name()}, {'with' if has_avx512 else 'no'} AVX-512"
+    )
+    for name in names or by_name:
+        by_name[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

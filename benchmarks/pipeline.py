@@ -1,0 +1,103 @@
+"""What the command costs beyond its fits, on the clock. These need an idle machine."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.timing import heading, seconds, show, timed
+from skewbench.tasks.ingest.store import ingest
+from skewbench.tasks.study import DatasetSpec
+from skewbench.tasks.workspace import Workspace
+
+_COMMAND = [sys.executable, "-P", "-m", "skewbench"]
+
+
+def run(folder: str | Path, *arguments: str) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of the command and all its children together."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        [*_COMMAND, *arguments], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while True:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        with suppress(psutil.TimeoutExpired):
+            assert process.wait(0.5) == 0, arguments
+            return time.perf_counter() - started, peak / 1e6
+
+
+def overhead() -> None:
+    heading(
+        "The command's own cost", "Run", "Workers", "On the clock", "Fitting per worker", "The rest"
+    )
+    show("--help", "", seconds(min(run(".", "--help")[0] for _ in range(5))), "", "")
+    long = [
+        "--datasets",
+        "landsat,page-blocks,yeast,car",
+        "--methods",
+        "dec,whmboost",
+        "--repeats",
+        "7",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, jobs, options in [
+            ("quick, new workspace", 2, []),
+            ("quick, --fresh", 2, ["--fresh"]),
+            ("quick, nothing changed", 2, []),
+            ("long", 2, [*long, "--fresh"]),
+            ("long", 1, [*long, "--fresh"]),
+        ]:
+            clock, _ = run(folder, "run", "--jobs", str(jobs), "--out", "out", *options)
+            summary = json.loads(Path(folder, "out", "summary.json").read_text())
+            fitting = summary["seconds"]["fitting"] / jobs
+            show(name, jobs, *(f"{each:.1f} s" for each in (clock, fitting, clock - fitting)))
+
+
+def mixed_table(n_rows: int) -> pd.DataFrame:
+    """Twelve measurements, categories with 4, 12 and 3,000 values, a flag, a date; 3 classes."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 12))
+    table = pd.DataFrame(X.round(4)).add_prefix("x").mask(rng.random(X.shape) < 0.01)
+    for name, count in {"region": 4, "product": 12, "town": 3000}.items():
+        table[name] = pd.Series(rng.integers(count, size=n_rows)).map(f"{name} {{}}".format)
+    table["urgent"] = rng.random(n_rows) < 0.3
+    table["filed"] = pd.Timestamp("2022-01-01") + pd.to_timedelta(
+        rng.integers(900, size=n_rows), "D"
+    )
+    risk = X[:, 0] * X[:, 1] + X[:, 2] + table["urgent"] + rng.normal(size=n_rows)
+    return table.assign(outcome=pd.qcut(risk, [0, 0.85, 0.97, 1], ["paid", "queried", "fraud"]))
+
+
+def own_table() -> None:
+    heading(
+        "A user's table, default settings",
+        "Rows",
+        "File to report",
+        "Peak memory",
+        "Ingestion",
+        "pandas read and write",
+    )
+    for n_rows in (5_000, 500_000):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            mixed_table(n_rows).to_csv(file := folder / "table.csv", index=False)
+            theirs, _ = timed(
+                lambda f=file: pd.read_csv(f).to_parquet(f.with_suffix(".parquet")), 2
+            )
+            spec = DatasetSpec(path=file, target="outcome")
+            ours, _ = timed(
+                lambda s=spec, f=folder: ingest(s, Workspace.open(tempfile.mkdtemp(dir=f))), 2
+            )
+            clock, megabytes = run(folder, "run", "table.csv", "--target", "outcome")
+        show(
+            f"{n_rows:,}", f"{clock:.0f} s", f"{megabytes:,.0f} MB", seconds(ours), seconds(theirs)
+        )

@@ -1,0 +1,43 @@
+"""Timing, and printing the results as Markdown."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from scipy.stats import gmean
+
+
+def timed(work: Callable[[], Any], for_seconds: float = 1.0) -> tuple[float, Any]:
+    """The least processor time of as many calls as begin within `for_seconds`, and the result."""
+    times: list[float] = []
+    while not times or sum(times) < for_seconds:
+        started = time.process_time()
+        result = work()
+        times.append(time.process_time() - started)
+    return min(times), result
+
+
+def show(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    show(*columns)
+    show(*["---"] * len(columns))
+
+
+def seconds(value: float) -> str:
+    return f"{value * 1e3:.3g} ms" if value < 0.1 else f"{value:.3g} s"
+
+
+def summarise(ratios: Sequence[float], what: str = "Geometric mean") -> None:
+    print(f"\n{what} {gmean(ratios):.1f}x; least {min(ratios):.1f}x.")
+
+
+def intelex_svc() -> Any:
+    try:
+        from sklearnex.svm import SVC
+    except ImportError:
+        return None
+    return SVC
