@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx
 
@@ -17,6 +16,8 @@ from skewbench.tasks.workspace import Workspace
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 180
+_FOR_DEPLOYMENTS = ["SCHEDULER", "LATE_RUNS", "FOREMAN", "PAUSE_EXPIRATIONS", "REPOSSESSOR"]
+_FOR_DEPLOYMENTS += ["CANCELLATION_CLEANUP", "CLEANUP_RECONCILER"]
 
 
 class Server:
@@ -46,7 +47,7 @@ class Server:
         try:
             yield self
         finally:
-            self._child.stop(grace_seconds=1)
+            self._child.stop(grace_seconds=0.5)
             self._starting.release(force=True)
 
     def wait(self) -> None:
@@ -64,7 +65,7 @@ class Server:
         return self._child.process.poll() is None
 
     def failure(self, what: str) -> InputError:
-        last = without_passwords(Path(self._log).read_text().strip().rpartition("\n")[2])
+        last = without_passwords(self._log.read_text().strip().rpartition("\n")[2])
         return InputError(f"The {self._name} server {what}; see {self._log}. {last}")
 
 
@@ -82,12 +83,16 @@ def prefect_server(workspace: Workspace, lasting: bool) -> Iterator[Server]:
         # By default any web page that the user visits may call the API, and so run code.
         "SERVER_API_CORS_ALLOWED_ORIGINS": server.url,
         "SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{home / 'prefect.db'}",
-        "SERVER_SERVICES_SCHEDULER_ENABLED": str(lasting),
-        "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-        "SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "1",
+        "SERVER_REGISTER_BLOCKS_ON_START": str(lasting),
+        # Writing each event by itself costs more than a small trial does.
+        "SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
+        "SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+        "SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.5",
+        **{f"SERVER_SERVICES_{name}_ENABLED": str(lasting) for name in _FOR_DEPLOYMENTS},
     }
     environment = os.environ | {f"PREFECT_{name}": value for name, value in settings.items()}
-    with server.running(["prefect", "server", "start"], environment):
+    with server.running([f"{__package__}.prefect_launcher", "server", "start"], environment):
         yield server
 
 

@@ -64,6 +64,10 @@ class LiveRun:
             study=study, datasets=datasets, splits=splits, versions=self.run.versions | libraries
         )
         self.progress.start(sum(len(each.splits.digests) for each in work if not each.obstacle))
+
+    def open_views(self) -> None:
+        """Tidy up after dead runs, and start this one in MLflow."""
+        close_dead_flow_runs(self.workspace)
         self.tracker.open(self.run)
         if (view := self.tracker.view) and (ui := mlflow_ui(self.workspace)):
             link = f"{ui}/#/experiments/{view.experiment}/runs/{view.parent}"
@@ -135,7 +139,6 @@ def live_run(
     with workspace.lock(run.id), closing(start_executor(study, jobs, dask)) as executor:
         with workspace.lock("pruning"):
             workspace.save_run(run)
-        close_dead_flow_runs(workspace)
         live = LiveRun(run, workspace, executor, Tracker(workspace), Progress())
         try:
             yield live

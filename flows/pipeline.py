@@ -1,21 +1,17 @@
 """study -> ingest -> split -> train -> score -> compare -> report, with MLflow kept in step."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from prefect import flow
-from prefect.futures import as_completed
 from prefect.runtime import flow_run
-from prefect.task_runners import ThreadPoolTaskRunner
 
-from skewbench.flows.live_run import LiveRun, Summary, live_run
+from skewbench.flows.live_run import Summary, live_run
 from skewbench.flows.prefect_records import wait_until_recorded
+from skewbench.flows.training import training
 from skewbench.tasks.compare.task import compare
 from skewbench.tasks.folders import data_folder, out_folder
 from skewbench.tasks.ingest.task import ingest
 from skewbench.tasks.methods.defaults import with_defaults
-from skewbench.tasks.records import Dataset, Training
 from skewbench.tasks.report.task import report
 from skewbench.tasks.score.task import score
 from skewbench.tasks.split.task import split
@@ -24,8 +20,6 @@ from skewbench.tasks.study_file import load_study
 from skewbench.tasks.track.pruning import prune
 from skewbench.tasks.track.task import track
 from skewbench.tasks.train.plan import assignments
-from skewbench.tasks.train.task import TrialsFailed, train
-from skewbench.tasks.train.trials import Assignment, Trainer
 from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace
 
 
@@ -78,9 +72,11 @@ def benchmark(
         work = assignments(study, datasets, splits, store)
         live.begin(study, datasets, splits, work)
 
-        for dataset, trainings in _train_all(work, live, fresh):
-            live.add(score(dataset, splits[dataset.name], trainings, store))
-            track(dataset.name, live.run, live.tracker)
+        with training(work, live, fresh) as trained:
+            live.open_views()
+            for dataset, trainings in trained:
+                live.add(score(dataset, splits[dataset.name], trainings, store))
+                track(dataset.name, live.run, live.tracker)
 
         run, standings = compare(live.run, store)
         report(run, standings, store, folder)
@@ -92,28 +88,3 @@ def benchmark(
     if summary.failures:
         raise StudyFailed(summary)
     return summary
-
-
-def _train_all(
-    work: list[Assignment], live: LiveRun, fresh: bool
-) -> Iterator[tuple[Dataset, list[Training]]]:
-    """Each data set's trainings, as soon as it has them all."""
-    trainer = Trainer(live.workspace, live.executor, fresh, live.progress.advance)
-    done: dict[str, list[Training]] = {each.dataset.name: [] for each in work}
-    # A few more tasks than workers keeps the queue full, while Prefect shows what really runs.
-    runner: Any = ThreadPoolTaskRunner(max_workers=live.executor.width + 2)
-    with runner:
-        try:
-            futures = {
-                runner.submit(train, {"work": each, "trainer": trainer}): each for each in work
-            }
-            for future in as_completed(list(futures)):
-                dataset = futures[future].dataset
-                try:
-                    done[dataset.name].append(future.result())
-                except TrialsFailed as failed:
-                    done[dataset.name].append(failed.training)
-                if len(done[dataset.name]) == len(work) // len(done):
-                    yield dataset, done[dataset.name]
-        finally:
-            live.executor.close()  # or the runner would wait for every fit

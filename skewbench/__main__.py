@@ -1,5 +1,5 @@
 import sys
 
-from skewbench.cli import main
+from skewbench.cli import program
 
-sys.exit(main())
+sys.exit(program())

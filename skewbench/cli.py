@@ -1,6 +1,7 @@
 """The command line. Each command is imported only when it is run, so that --help is instant."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -8,14 +9,23 @@ from importlib import import_module
 from pathlib import Path
 
 from skewbench.tasks.errors import InputError, printable
+from skewbench.tasks.processes import collect_garbage_rarely
 
 SUCCESS, TRIALS_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 
-def main(argv: list[str] | None = None) -> int:
-    options = _parser().parse_args(argv)
+def program() -> int:
+    """`main`, with the settings that only a process of its own should take."""
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    collect_garbage_rarely()
+    status = main()
+    gc.freeze()  # or the interpreter spends a second collecting on its way out
+    return status
+
+
+def main(argv: list[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
     try:
         return import_module(f"skewbench.commands.{options.command}").main(options)
     except KeyboardInterrupt:

@@ -1,10 +1,16 @@
 """Child processes that cannot outlive this one."""
 
+import gc
 import os
 import signal
 import subprocess
 from contextlib import suppress
 from typing import Any
+
+
+def collect_garbage_rarely() -> None:
+    """For processes of our own. At the default rate, collecting is a fifth of the imports' time."""
+    gc.set_threshold(50_000)
 
 
 class Tethered:

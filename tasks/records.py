@@ -43,6 +43,11 @@ class Finding(Record):
     message: str
     columns: list[str] = []
 
+    @property
+    def is_notable(self) -> bool:
+        """Whether the table was taken in a way that the user may not have meant."""
+        return self.kind in ("target", "identifier", "leak", "unlabelled", "similar_labels")
+
 
 class Dataset(Record):
     """A typed table in the workspace."""

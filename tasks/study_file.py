@@ -19,7 +19,7 @@ def built_in_studies() -> dict[str, Path]:
 def load_study(source: str | Path) -> Study:
     """A built-in study by name, or a study file. Its paths are relative to that file."""
     path, built_in = Path(source), built_in_studies()
-    if path.suffix != ".toml":
+    if path.suffix.lower() != ".toml":
         if str(source) not in built_in:
             raise unknown("study", str(source), built_in)
         path = built_in[str(source)]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 from scipy.special import gammaln
-from statsmodels.stats.multitest import multipletests
 
 from skewbench.algorithms.arrays import Floats
 
@@ -50,11 +49,20 @@ def rank_z(gap: float, n_methods: int, n_sets: int) -> tuple[float, float]:
 
 
 def hochberg(p: Floats) -> Floats:
-    return multipletests(p, method="simes-hochberg")[1]
+    """Step up: each scaled p is lowered to the least of those above it."""
+    order, scaled = _scaled_in_order(p)
+    return np.minimum.accumulate(scaled[::-1])[::-1][order.argsort()]
 
 
 def holm(p: Floats) -> Floats:
-    return multipletests(p, method="holm")[1]
+    """Step down. statsmodels has it, but runs a whole garbage collection in every call."""
+    order, scaled = _scaled_in_order(p)
+    return np.maximum.accumulate(scaled)[order.argsort()]
+
+
+def _scaled_in_order(p: Floats) -> tuple[np.ndarray, Floats]:
+    order = np.argsort(p)
+    return order, np.minimum(p[order] * np.arange(len(p), 0, -1), 1)
 
 
 def cliques(separated: np.ndarray) -> list[tuple[int, int]]:

@@ -65,7 +65,7 @@ def study_from(options: Namespace) -> Study:
 
 
 def _is_study(source: str) -> bool:
-    if source in built_in_studies() or source.endswith(".toml"):
+    if source in built_in_studies() or source.lower().endswith(".toml"):
         return True
     return not (Path(source).exists() or Path(source).suffix or "/" in source)
 

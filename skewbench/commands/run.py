@@ -17,8 +17,6 @@ from skewbench.tasks.folders import data_folder, out_folder
 from skewbench.tasks.study import Study
 from skewbench.tasks.workspace import Workspace
 
-_SAID_AT_ONCE = ("target", "identifier", "leak", "unlabelled")
-
 
 def main(options: Namespace) -> int:
     study = study_from(options)
@@ -61,7 +59,7 @@ def check_inputs(study: Study, options: Namespace) -> None:
     recipes(with_defaults(study, datasets), workspace)
     for spec, dataset in zip(study.datasets, datasets, strict=True):
         for finding in dataset.findings:
-            if finding.kind in _SAID_AT_ONCE and not spec.catalogue:
+            if finding.is_notable and not spec.catalogue:
                 say(f"{dataset.name}: {finding.message}")
     import_module("skewbench.flows")
 

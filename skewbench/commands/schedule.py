@@ -16,7 +16,7 @@ def main(options: Namespace) -> int:
     study, schedule = study_from(options), cron_schedule(options.cron, options.timezone)
     # By name where possible, so that each run reads the study file afresh.
     source = None if changes_the_study(options) else study_source(options)
-    source = str(Path(source).resolve()) if source and source.endswith(".toml") else source
+    source = str(Path(source).resolve()) if source and Path(source).suffix else source
     folders = {
         "workspace": options.workspace,
         "out": out_folder(study.name, options.out),

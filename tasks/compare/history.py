@@ -21,7 +21,7 @@ def changes_since(previous: Run, run: Run) -> Changes:
     moves = [_move(previous, run, then, now) for then, now in both]
     moved = [move for move in moves if move is not None]
     # A study has many scores, and some would cross 0.05 by chance at every rerun.
-    adjusted = ranks.holm(np.array([move.p for move in moved])) if moved else np.empty(0)
+    adjusted = ranks.holm(np.array([move.p for move in moved]))
     digests = {dataset.name: dataset.digest for dataset in previous.datasets}
     libraries = {
         name: f"{then.training.libraries[name]} to {version}"

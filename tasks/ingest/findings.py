@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skewbench.algorithms.arrays import Ints
-from skewbench.tasks.errors import listing
+from skewbench.tasks.errors import counted, listing
 from skewbench.tasks.records import Finding, Kind, digest
 from skewbench.tasks.values.numbers import plain_numbers
 
@@ -14,7 +14,11 @@ _TINY = 10
 
 
 def describe_classes(classes: dict[str, int]) -> Iterator[Finding]:
+    spellings: dict[str, str] = {}
     for label, count in classes.items():
+        if (first := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+            message = f"{first!r} and {label!r} count as two classes. Is one of them a slip?"
+            yield Finding(kind="similar_labels", message=message)
         if count == 1:
             message = f"The class {label!r} has one row, which is trained on and never tested."
             yield Finding(kind="tiny_class", message=message)
@@ -26,13 +30,13 @@ def describe_classes(classes: dict[str, int]) -> Iterator[Finding]:
 def describe_rows(features: pd.DataFrame, hashes: np.ndarray) -> Iterator[Finding]:
     gaps = features.isna().sum()
     if len(gaps := gaps[gaps > 0]):
-        message = f"{gaps.sum():,} cells are missing, in {listing(gaps.index)}."
+        message = f"Missing: {counted(gaps.sum(), 'cell')}, in {listing(gaps.index)}."
         yield Finding(
             kind="gaps", message=f"{message} Each trial fills them from its training rows."
         )
     if repeats := int((np.diff(hashes) == 0).sum()):
         message = (
-            f"{repeats:,} rows repeat an earlier row. If they are copies and not separate cases, "
+            f"Duplicates: {counted(repeats, 'row')}. If they are copies and not separate cases, "
             "remove them: a copy among the training rows flatters the score."
         )
         yield Finding(kind="duplicates", message=message)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from skewbench.tasks.errors import InputError, listing
+from skewbench.tasks.errors import InputError, counted, listing
 from skewbench.tasks.records import Kind
+from skewbench.tasks.values.text import column_name
 
 
 @dataclass
@@ -21,7 +22,7 @@ class RawTable:
 
 def column_names(cells: list[str]) -> list[str]:
     """Header cells as names. A blank one is named by its place."""
-    names = [" ".join(cell.split()) or f"column_{at}" for at, cell in enumerate(cells, 1)]
+    names = [column_name(cell) or f"column_{at}" for at, cell in enumerate(cells, 1)]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"More than one column is called {listing(twice)}.")
     return names
@@ -29,4 +30,6 @@ def column_names(cells: list[str]) -> list[str]:
 
 def ragged(line: int | None, found: int, expected: int, is_last: bool) -> InputError:
     cause = " The file seems to be cut off." if is_last and found < expected else ""
-    return InputError(f"Row {line} has {found} cells, where {expected} are expected.{cause}")
+    return InputError(
+        f"Row {line} has {counted(found, 'cell')}, where {expected} are expected.{cause}"
+    )

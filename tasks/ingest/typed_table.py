@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from skewbench.tasks.errors import InputError, listing, unknown
+from skewbench.tasks.errors import InputError, counted, listing, unknown
 from skewbench.tasks.ingest import findings as describe
 from skewbench.tasks.ingest import labels as labelling
 from skewbench.tasks.ingest.leaks import find_leaks
@@ -39,7 +39,7 @@ def type_table(
     _check_names(table, spec, target)
     labels = labelling.read_labels(table.frame[target])
     if unlabelled := len(table.frame) - len(labels):
-        message = f"{unlabelled:,} rows have no label, and were left out."
+        message = f"Left out {counted(unlabelled, 'row')} without a label."
         findings.append(Finding(kind="unlabelled", message=message))
         table.frame = table.frame.loc[labels.index]
     notation = notation_of(table, Notation(decimal=spec.decimal, date_order=spec.date_order))

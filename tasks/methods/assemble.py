@@ -94,7 +94,7 @@ def with_params(estimator: Any, params: dict[str, Any]) -> Any:
 
 
 def _without_own_search(estimator: Any) -> Any:
-    if isinstance(estimator, algorithms.FuzzySVCCV):
+    if is_ours(estimator) and isinstance(estimator, algorithms.FuzzySVCCV):
         shared = algorithms.FuzzySVC().get_params().keys() & estimator.get_params().keys()
         return algorithms.FuzzySVC(**{name: getattr(estimator, name) for name in shared})
     if is_ours(estimator) and getattr(estimator, "selection", None):

@@ -1,6 +1,7 @@
 """Library estimators that take more than parameters to set up."""
 
-from imblearn.ensemble import EasyEnsembleClassifier
+from typing import Any
+
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -9,7 +10,9 @@ def samme() -> AdaBoostClassifier:
     return AdaBoostClassifier(DecisionTreeClassifier(max_depth=5), n_estimators=50)
 
 
-def easy_ensemble() -> EasyEnsembleClassifier:
+def easy_ensemble() -> Any:
+    from imblearn.ensemble import EasyEnsembleClassifier
+
     # The default stumps cannot tell more than two classes apart.
     booster = AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=10)
     return EasyEnsembleClassifier(n_estimators=10, estimator=booster)

@@ -14,6 +14,7 @@ from skewbench.tasks.errors import InputError, listing, unknown
 from skewbench.tasks.model.encoding import Encoder
 from skewbench.tasks.records import Kind, Notation
 from skewbench.tasks.values.columns import convert
+from skewbench.tasks.values.text import column_name
 
 _ROWS_AT_ONCE = 50_000
 
@@ -70,7 +71,7 @@ class TableModel:
 
     def predict_table(self, rows: pd.DataFrame, notation: Notation | None = None) -> pd.DataFrame:
         """`prediction` and a probability for each class. Columns may be in any order, or extra."""
-        rows = rows.rename(columns=lambda name: " ".join(str(name).split()))
+        rows = rows.rename(columns=column_name)
         if missing := [name for name in self.encoder.kinds if name not in rows]:
             spare = [name for name in rows if name not in self.encoder.kinds]
             hint = str(unknown("column", missing[0], spare)).partition(". ")[2]

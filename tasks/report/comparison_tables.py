@@ -42,13 +42,16 @@ def ranking_table(result: Comparison, rope: float) -> Table:
 
 def ranks_by_metric(comparisons: dict[str, Comparison], methods: list[str]) -> Table:
     header = ["Method", *map(metric_title, comparisons)]
-    table = Table("mean-ranks", "Mean rank on every metric; 1 is best.", header)
+    by_rank = any(len(result.datasets) > 1 for result in comparisons.values())
+    caption = "Mean rank on every metric; 1 is best." if by_rank else "The mean of every metric."
+    table = Table("all-metrics", caption, header)
     for method in methods:
         row = [words(method)]
         for result in comparisons.values():
             rank = result.ranks.get(method)
             is_best = rank is not None and math.isclose(rank, min(result.ranks.values()))
-            row.append(number(rank, 2)._replace(is_best=is_best))
+            cell = number(rank, 2) if by_rank else number(result.means.get(method))
+            row.append(cell._replace(is_best=is_best))
         table.rows.append(row)
     return table
 

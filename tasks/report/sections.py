@@ -10,6 +10,7 @@ from skewbench.algorithms.scoring import METRICS
 from skewbench.tasks.compare.results import Comparison, Design
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.compare.verdict import joined, metric_title
+from skewbench.tasks.errors import counted
 from skewbench.tasks.records import Evaluation, Run
 from skewbench.tasks.report import comparison_tables as tables
 from skewbench.tasks.report import figures, run_tables
@@ -26,7 +27,7 @@ def scores_page(
     """The page for any table of scores. The first comparison is the main one."""
     main, *others = comparisons.values()
     methods = list(dict.fromkeys([*main.ranks, *scores["method"]]))
-    counts = _count(len(methods), "method"), _count(scores["dataset"].nunique(), "data set")
+    counts = counted(len(methods), "method"), counted(scores["dataset"].nunique(), "data set")
     ranking = Section("Ranking", [*_diagram(main), *_tests(main, rope)])
     scoring = Section("Scores", [tables.score_table(scores, main, methods)])
     if others:
@@ -62,10 +63,6 @@ def run_page(run: Run, found: Standings) -> Page:
     return page
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _diagram(result: Comparison) -> list[Part]:
     if result.design is Design.UNTESTED:
         return []
@@ -93,7 +90,7 @@ def _tests(result: Comparison, rope: float) -> list[Part]:
 def _remarks(run: Run, found: Standings) -> list[str]:
     remarks = []
     if n_failed := sum(len(each.training.failures) for each in run.evaluations):
-        remarks.append(f"{_count(n_failed, 'fit')} failed; the causes are listed below.")
+        remarks.append(f"{counted(n_failed, 'fit')} failed; the causes are listed below.")
     if len(run.datasets) == 1:
         for winner in found.winners.values():
             if winner.optimism is not None:
@@ -104,8 +101,7 @@ def _remarks(run: Run, found: Standings) -> list[str]:
                     "The winner's score is slightly optimistic, as it was chosen among "
                     f"{len(winner.comparison.ranks)}: by {amount}."
                 )
-        notable = ("target", "identifier", "leak", "unlabelled")
-        remarks += [each.message for each in run.datasets[0].findings if each.kind in notable]
+        remarks += [each.message for each in run.datasets[0].findings if each.is_notable]
     if run.changes and run.changes.moves:
         remarks.append(run_tables.changes_in_words(run.changes))
     return remarks
@@ -120,10 +116,10 @@ def _changes(run: Run) -> Section:
 
 
 def _speed(main: Comparison, ranked: list[Evaluation]) -> Section:
-    counted = [each for each in ranked if each.training.dataset in main.datasets]
+    included = [each for each in ranked if each.training.dataset in main.datasets]
     points = {}
     for method, score in main.means.items():
-        times = [run_tables.mean_seconds(e) or 0 for e in counted if e.training.method == method]
+        times = [run_tables.mean_seconds(e) or 0 for e in included if e.training.method == method]
         points[method] = max(float(np.mean(times)), 1e-4), score
     if not points:
         return Section("")

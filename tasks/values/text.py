@@ -1,5 +1,6 @@
 """Any column as text, and the ways of writing "missing"."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -23,21 +24,31 @@ MISSING = [
 # These may be real categories, so they mean "missing" only among numbers, dates and booleans.
 NO_VALUE = ["None", "none", "NONE", "-", "--", "\u2013", "\u2014", ".", "NAN", "Null", "NaT", "\\N"]
 NO_VALUE += ["n.a.", "N.A.", "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
+_INVISIBLE = str.maketrans("\u00a0", " ", "\u200b\u200e\u200f\u2060\ufeff\u00ad")
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as stripped text. A whole number has no ".0", whatever type it came in."""
-    if isinstance(column.dtype, pd.StringDtype):
+    if isinstance(column.dtype, pd.StringDtype) and column.str.isascii().all():
         return column.astype("str").str.strip()
     codes, values = pd.factorize(column)
     written = pd.array([*map(_written, values), None], dtype="str")
     return pd.Series(written.take(codes), index=column.index, name=column.name)
 
 
+def tidy(text: str) -> str:
+    """So that text which looks the same is the same: one form of accent, no invisible marks."""
+    return unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
+
+
+def column_name(cell: object) -> str:
+    return " ".join(tidy(str(cell)).split())
+
+
 def _written(value: Any) -> str:
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
-    return str(value).strip()
+    return tidy(str(value))
 
 
 def blanked(text: pd.Series, markers: list[str] = MISSING) -> pd.Series:

@@ -5,6 +5,8 @@ import pickle
 import sys
 from importlib import import_module
 
+from skewbench.tasks.processes import collect_garbage_rarely
+
 
 def serve(preload: list[str]) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -23,4 +25,5 @@ def serve(preload: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_rarely()
     serve(sys.argv[1:])

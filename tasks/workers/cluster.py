@@ -90,6 +90,8 @@ class DaskExecutor:
 
     def close(self) -> None:
         with self._lock:
+            if self._closed:
+                return
             self._closed = True
         for result in list(self._pending):
             if (remote := self._pending.pop(result, None)) is not None:

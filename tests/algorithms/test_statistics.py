@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from skewbench.algorithms.statistics import paired, ranks
 
@@ -18,10 +19,11 @@ def test_friedman_and_iman_davenport():
     assert ranks.friedman(np.tile([1.0, 2, 3], (3, 1))).iman_davenport_p == pytest.approx(1 / 36)
 
 
-def test_hochberg_and_holm_by_hand():
-    p = np.array([0.01, 0.04, 0.03])
-    np.testing.assert_allclose(ranks.hochberg(p), [0.03, 0.04, 0.04])
-    np.testing.assert_allclose(ranks.holm(p), [0.03, 0.06, 0.06])
+@pytest.mark.parametrize("seed", range(5))
+def test_hochberg_and_holm_match_statsmodels(seed):
+    p = (np.random.default_rng(seed).random(9) ** 3).round(2)
+    np.testing.assert_allclose(ranks.hochberg(p), multipletests(p, method="simes-hochberg")[1])
+    np.testing.assert_allclose(ranks.holm(p), multipletests(p, method="holm")[1])
 
 
 @pytest.mark.parametrize("seed", range(20))

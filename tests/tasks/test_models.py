@@ -49,7 +49,7 @@ def test_raw_rows_may_come_in_any_order_and_form(saved):
     pd.testing.assert_frame_equal(model.predict_table(reread), expected)
     odd = model.predict_table(rows.head(1).assign(region="Mars", age=None, filed=None))
     assert odd.filter(like="probability").sum(axis=1).item() == pytest.approx(1)
-    with pytest.raises(InputError, match="needs the column 'age'. Did you mean 'Age'"):
+    with pytest.raises(InputError, match=r"needs the column 'age'\. Did you mean 'Age'"):
         model.predict_table(rows.rename(columns={"age": "Age"}))
 
 

@@ -139,7 +139,7 @@ def test_keel_is_read_as_declared(read):
 def test_labels_stay_as_written_and_unlabelled_rows_are_counted(read):
     dataset, _ = read("x,label\n1,NA\n2,None\n3,01\n4,1.0\n5,\n6,NA\n7,?\n")
     assert dataset.classes == {"01": 1, "1.0": 1, "NA": 2, "None": 1}
-    assert "2 rows have no label" in " ".join(each.message for each in dataset.findings)
+    assert "2 rows without a label" in " ".join(each.message for each in dataset.findings)
 
 
 def numbered(template, count=60):
@@ -154,7 +154,7 @@ def numbered(template, count=60):
         ("x,label\n1,a\n2,a\n", "single class, 'a'"),
         ("x,label\n" + numbered("{c},{n}.5"), "'label' is continuous"),
         ("x,label\n1,a\n2,b,3\n3,a\n", "Row 3 has 3 cells, where 2"),
-        ("x,z,label\n1,1,a\n2,2,b\n3", "Row 4 has 1 cells.*cut off"),
+        ("x,z,label\n1,1,a\n2,2,b\n3", "Row 4 has 1 cell.*cut off"),
         ('x,label\n1,a\n2,b\n3,"a', "never closes"),
         ("x,x,label\n1,2,a\n2,1,b\n", "More than one column is called 'x'"),
         ("p,q,r\n" + numbered("{c},{n},{d}"), "--target"),
