@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     # ruff: noqa: F401
+    from skewbench.algorithms.auto.classifier import AutoImbalanceClassifier
     from skewbench.algorithms.boosting.baselines import (
         MEBoostClassifier,
         RBBoostClassifier,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "AdjustableRandomBalancer": "sampling.samplers",
+    "AutoImbalanceClassifier": "auto.classifier",
     "AverageSizeBalancer": "sampling.samplers",
     "BinaryWHMBoostClassifier": "boosting.whmboost",
     "FuzzySVC": "svm.classifier",

@@ -77,6 +77,17 @@ def mixed_table(n_rows: int) -> pd.DataFrame:
     return table.assign(outcome=pd.qcut(risk, [0, 0.85, 0.97, 1], ["paid", "queried", "fraud"]))
 
 
+def _ingestion(file: Path) -> tuple[float, float]:
+    def ours() -> None:
+        workspace = Workspace.open(tempfile.mkdtemp(dir=file.parent))
+        ingest(DatasetSpec(path=file, target="outcome"), workspace)
+
+    def theirs() -> None:
+        pd.read_csv(file).to_parquet(file.with_suffix(".parquet"))
+
+    return timed(ours, 3, time.perf_counter)[0], timed(theirs, 3, time.perf_counter)[0]
+
+
 def own_table() -> None:
     heading(
         "A user's table, default settings",
@@ -90,13 +101,7 @@ def own_table() -> None:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             mixed_table(n_rows).to_csv(file := folder / "table.csv", index=False)
-            theirs, _ = timed(
-                lambda f=file: pd.read_csv(f).to_parquet(f.with_suffix(".parquet")), 2
-            )
-            spec = DatasetSpec(path=file, target="outcome")
-            ours, _ = timed(
-                lambda s=spec, f=folder: ingest(s, Workspace.open(tempfile.mkdtemp(dir=f))), 2
-            )
+            ours, theirs = _ingestion(file)
             clock, megabytes = run(folder, "run", "table.csv", "--target", "outcome")
         show(
             f"{n_rows:,}", f"{clock:.0f} s", f"{megabytes:,.0f} MB", seconds(ours), seconds(theirs)

@@ -7,13 +7,17 @@ from typing import Any
 from scipy.stats import gmean
 
 
-def timed(work: Callable[[], Any], for_seconds: float = 1.0) -> tuple[float, Any]:
-    """The least processor time of as many calls as begin within `for_seconds`, and the result."""
+def timed(
+    work: Callable[[], Any],
+    for_seconds: float = 1.0,
+    clock: Callable[[], float] = time.process_time,
+) -> tuple[float, Any]:
+    """The least time of as many calls as begin within `for_seconds`, and the result."""
     times: list[float] = []
     while not times or sum(times) < for_seconds:
-        started = time.process_time()
+        started = clock()
         result = work()
-        times.append(time.process_time() - started)
+        times.append(clock() - started)
     return min(times), result
 
 

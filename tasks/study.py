@@ -80,6 +80,11 @@ class DatasetSpec(_Strict):
         return self
 
     @property
+    def named_columns(self) -> list[str]:
+        roles = filter(None, (self.target, self.group, self.time))
+        return [*roles, *self.drop, *self.keep, *self.categorical]
+
+    @property
     def title(self) -> str:
         if self.name or self.catalogue or self.openml:
             return self.name or self.catalogue or f"openml-{self.openml}"

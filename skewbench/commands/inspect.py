@@ -14,7 +14,7 @@ from skewbench.tasks.study_file import validated
 def main(options: Namespace) -> int:
     (spec,) = validated({"datasets": [{"path": options.file} | table_options(options)]}).datasets
     with naming(options.file):
-        table = read_table(read_bytes(options.file), [spec.target] if spec.target else [])
+        table = read_table(read_bytes(options.file), spec.named_columns)
         _, dataset = type_table(table, spec)
     if options.json:
         shown = {"rows", "target", "classes", "columns", "features", "missing_cells", "findings"}

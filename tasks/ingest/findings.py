@@ -53,7 +53,8 @@ def row_hashes(features: pd.DataFrame, kinds: dict[str, Kind], labels: Ints) -> 
                 columns[f"_{name}"] = pd.Series(
                     np.append(values, np.nan)[column.cat.codes], index=column.index
                 )
-    return np.sort(pd.util.hash_pandas_object(pd.DataFrame(columns), index=False).to_numpy())
+    table = pd.DataFrame(columns, copy=False)
+    return np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy())
 
 
 def rows_digest(hashes: np.ndarray) -> str:

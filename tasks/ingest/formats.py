@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.ingest.arff import is_arff, read_arff
 from skewbench.tasks.ingest.delimited import read_delimited
-from skewbench.tasks.ingest.grid import HEAD_ROWS, count_title_rows, table_from_grid
+from skewbench.tasks.ingest.grid import HEAD_ROWS, count_title_rows, find_header, table_under
 from skewbench.tasks.ingest.limits import LIMITS, check_limit, check_shape
 from skewbench.tasks.ingest.raw_table import RawTable, column_names
 from skewbench.tasks.values.text import as_text
@@ -108,7 +108,8 @@ def _read_workbook(data: bytes, expected: list[str]) -> RawTable:
         grid = sheet.apply(as_text).fillna("").set_axis(sheet.index + 1)
         grid = grid.iloc[count_title_rows(grid.iloc[:HEAD_ROWS].to_numpy().tolist()) :]
         if min(grid.shape) > 1:
-            tables[name] = table_from_grid(grid, expected)
+            header = find_header(grid, expected)
+            tables[name] = table_under(header, grid.iloc[int(header is not None) :])
     matching = {name: each for name, each in tables.items() if set(expected) & set(each.frame)}
     if len(tables := matching or tables) != 1:
         found = f"tables on the sheets {listing(tables)}" if tables else "no table"

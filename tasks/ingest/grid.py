@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.raw_table import RawTable, column_names
-from skewbench.tasks.values.numbers import parse_numbers
+from skewbench.tasks.values.numbers import are_numbers, parse_numbers
 from skewbench.tasks.values.text import MISSING, NO_VALUE
 
 HEAD_ROWS = 300
@@ -21,31 +20,37 @@ def count_title_rows(head: list[list[str]]) -> int:
     return len(head)
 
 
-def table_from_grid(grid: pd.DataFrame, expected: list[str]) -> RawTable:
-    """`grid` starts at the header, if it has one; `expected` are names that would be in it."""
-    grid = grid.loc[_filled_rows(grid)]
-    if grid.empty:
-        raise InputError("It is empty.")
-    first = grid.iloc[0].str.strip()
+def find_header(head: pd.DataFrame, expected: list[str]) -> pd.Series | None:
+    """The first row, if it is a header. `expected` are names that would be in one."""
+    head = head.iloc[:HEAD_ROWS]
+    first, body = head.iloc[0].str.strip(), head.iloc[1:].loc[_filled_rows(head.iloc[1:])]
+    return head.iloc[0] if _is_header(first, body, expected) else None
+
+
+def table_under(header: pd.Series | None, body: pd.DataFrame) -> RawTable:
+    body = body.loc[_filled_rows(body)]
+    cells = pd.Series("", body.columns) if header is None else header
     # Spreadsheets export blank columns beside a table.
-    unused = [at for at in first.index[first == ""] if (grid[at].str.strip() == "").all()]
-    grid, first = grid.drop(columns=unused), first.drop(unused)
-    has_header = _is_header(first, grid.iloc[1:HEAD_ROWS], expected)
-    names = column_names(first.tolist() if has_header else [""] * len(first))
-    body = grid.iloc[int(has_header) :]
-    if has_header:
+    unused = [at for at in cells.index[_is_blank(cells)] if _is_blank(body[at]).all()]
+    body, cells = body.drop(columns=unused), cells.drop(unused)
+    if header is not None and len(cells):
         # Files that were joined end to end repeat their header.
-        suspects = body[body.iloc[:, 0] == grid.iloc[0, 0]]
-        repeats = suspects.index[(suspects == grid.iloc[0]).all(axis=1)]
+        suspects = body[body.iloc[:, 0] == cells.iloc[0]]
+        repeats = suspects.index[(suspects.astype(object) == cells).all(axis=1)]
         body = body.drop(repeats) if len(repeats) else body
-    return RawTable(body.set_axis(names, axis=1), label_is_last=not has_header)
+    names = column_names(cells.tolist())
+    return RawTable(body.set_axis(names, axis=1), label_is_last=header is None)
+
+
+def _is_blank(cells: pd.Series) -> pd.Series:
+    return cells.isna() if cells.dtype.kind == "f" else (cells == "") | cells.str.isspace()
 
 
 def _filled_rows(grid: pd.DataFrame) -> pd.Index | slice:
     blank = grid.index
     for name in grid:
         cells = grid[name] if len(blank) == len(grid) else grid.loc[blank, name]
-        blank = cells.index[cells.str.strip() == ""]
+        blank = cells.index[_is_blank(cells)]
         if blank.empty:
             return slice(None)
     return grid.index.difference(blank)
@@ -54,9 +59,10 @@ def _filled_rows(grid: pd.DataFrame) -> pd.Index | slice:
 def _is_header(first: pd.Series, body: pd.DataFrame, expected: list[str]) -> bool:
     if body.empty or not set(expected).isdisjoint(first):
         return True
-    cells = pd.concat([first.to_frame().T, body]).astype("str").unstack().str.strip()
+    # A hundred columns settle it as well as thousands.
+    cells = pd.concat([first.to_frame().T, body]).iloc[:, -100:].astype("str").unstack().str.strip()
     cells = cells[~cells.isin(MISSING + NO_VALUE)]
-    is_number = parse_numbers(cells, ".").notna() | parse_numbers(cells, ",").notna()
+    is_number = are_numbers(cells)
     facts = pd.DataFrame({"cell": cells, "is_number": is_number})
     on_top = facts.index.get_level_values(1) == first.name
     top, below = facts[on_top].droplevel(1), facts[~on_top].droplevel(1)

@@ -6,7 +6,7 @@ from skewbench.tasks.errors import InputError, listing, unknown
 from skewbench.tasks.ingest.limits import LIMITS
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.records import Finding
-from skewbench.tasks.values.numbers import parse_numbers
+from skewbench.tasks.values.numbers import are_numbers, parse_numbers
 from skewbench.tasks.values.text import as_text, blanked
 
 _LABEL_NAMES = {"class", "label", "target", "outcome", "y", "classes", "class_label"}
@@ -84,9 +84,8 @@ def _could_be_label(column: pd.Series) -> bool:
 
 def _is_continuous(counts: pd.Series) -> bool:
     cells = counts.index.to_series().iloc[:2000]
-    values = parse_numbers(cells, ".").fillna(parse_numbers(cells, ","))
-    if values.notna().mean() < 0.9:
+    if are_numbers(cells).mean() < 0.9:
         return False
     mostly_unique = len(counts) > max(counts.sum() / 2, 5)
-    fractional = len(counts) > 20 and bool((values.dropna() % 1 != 0).any())
+    fractional = len(counts) > 20 and bool(cells.str.contains(r"[.,]\d*[1-9]").any())
     return mostly_unique or fractional or len(counts) > LIMITS["classes"]

@@ -64,7 +64,7 @@ def _gives_label_away(
     most = len(spread) // 10 if kind in (Kind.CATEGORICAL, Kind.TEXT) else n_classes
     if n_values <= max(most, n_classes):
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-    elif column.hasnans:
+    elif column.iloc[spread].isna().sum() * 2 > np.bincount(labels[spread]).min():
         codes = column.isna().to_numpy(dtype=np.int64)
     else:
         return False

@@ -67,7 +67,7 @@ def _recalled(reading: Path, workspace: Workspace) -> Dataset | None:
 
 
 def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> tuple[pd.DataFrame, Dataset]:
-    table = read_table(source.data, [spec.target] if spec.target else [])
+    table = read_table(source.data, spec.named_columns)
     if entry is None:
         return type_table(table, spec)
     table.target = entry.target or table.target or table.frame.columns[-1]
@@ -94,8 +94,14 @@ def _check_counts(table: RawTable, entry: Entry) -> None:
 def _stored(frame: pd.DataFrame, dataset: Dataset, workspace: Workspace) -> Dataset:
     frame.attrs = {}
     buffer = io.BytesIO()
-    # Dictionaries only slow the writing of measurements down.
-    frame.to_parquet(buffer, index=False, use_dictionary=[*frame.select_dtypes("category")])
+    # Dictionaries and statistics only slow the writing of measurements down.
+    frame.to_parquet(
+        buffer,
+        index=False,
+        write_statistics=False,
+        compression="lz4",
+        use_dictionary=[*frame.select_dtypes("category")],
+    )
     data = buffer.getvalue()
     dataset = dataset.model_copy(update={"digest": digest(data)})
     write_atomically(workspace.table(dataset.digest), data)

@@ -21,7 +21,7 @@ def notation_of(table: RawTable, given: Notation, fallback: Notation | None = No
     decimal = given.decimal or shown.decimal
     # Semicolons alone do not make 1.234 a thousand: plenty of programs write them with points.
     if decimal is None and table.decimal == ",":
-        has_commas = any(table.frame[name].str.contains(r"\d,\d").any() for name in table.frame)
+        has_commas = any(cells.str.contains(r"\d,\d").any() for _, cells in table.frame.items())
         decimal = "," if has_commas else "."
     return Notation(
         decimal=decimal or table.decimal or fallback.decimal,
@@ -82,14 +82,13 @@ def type_table(
         findings=findings,
         rows_digest=describe.rows_digest(hashes),
     )
-    stored = frame[[name for name in frame if name in (*features, spec.group, spec.time)]].copy()
+    stored = frame[[name for name in frame if name in (*features, spec.group, spec.time)]]
     stored[target] = categories
     return stored.reset_index(drop=True), dataset
 
 
 def _check_names(table: RawTable, spec: DatasetSpec, target: str) -> None:
-    named = [*spec.drop, *spec.keep, *spec.categorical, *filter(None, (spec.group, spec.time))]
-    for name in named:
+    for name in spec.named_columns:
         if name not in table.frame:
             raise unknown("column", name, table.frame)
     if target in (*spec.drop, spec.group, spec.time):
@@ -107,15 +106,14 @@ def _typed_columns(
     columns, kinds = {}, {}
     for name, cells in table.frame.drop(columns=target).items():
         kinds[name] = declared.get(name) or infer_kind(cells)
-        column = convert(cells, kinds[name], notation)
-        columns[name] = column.astype("category") if kinds[name] is Kind.CATEGORICAL else column
+        columns[name] = convert(cells, kinds[name], notation)
     for name in filter(None, (spec.group, spec.time)):
         if columns[name].hasnans:
             row = columns[name].isna().idxmax()
             raise InputError(f"Rows are split on {name!r}, but it is blank in row {row}.")
     if spec.time and kinds[spec.time] not in (Kind.DATE, Kind.NUMERIC):
         raise InputError(f"The time column {spec.time!r} must hold dates or numbers.")
-    return pd.DataFrame(columns, index=table.frame.index), kinds
+    return pd.DataFrame(columns, index=table.frame.index, copy=False), kinds
 
 
 def _leaks(

@@ -45,7 +45,8 @@ class CostModel:
 
 linear = CostModel(0.01, 2e-8)
 boosted_trees = CostModel(0.02, 2e-7)
-forest = CostModel(0.2, 4e-7)
+forest = CostModel(0.2, 2e-7)
 histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
-whmboost = CostModel(0.03, 1e-7, 1e-8)
-svm_search = CostModel(0.25, per_row_pair=5e-8)
+whmboost = CostModel(0.03, 5e-8, 3e-9)
+auto = CostModel(2.0, 5e-7)
+svm_search = CostModel(0.25, per_row_pair=6e-8)

@@ -24,7 +24,7 @@ def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
 
 
 def _methods(rows: int) -> list[MethodSpec]:
-    params: dict[str, dict] = {"logistic": {}, "balanced-forest": {}, "hist-gb": {}}
+    params: dict[str, dict] = {"auto": {}, "logistic": {}, "balanced-forest": {}, "hist-gb": {}}
     if rows <= _KERNEL_ROWS:
         params["whmboost"] = {}
         params["fsvm-kernel-mean"] = {} if rows <= _FULL_SEARCH_ROWS else _COARSE_SEARCH

@@ -64,6 +64,13 @@ _BASELINES = "skewbench.tasks.methods.baselines"
 _LEAVES = {"learning_rate": [0.03, 0.1, 0.3]}
 
 METHODS = {
+    "auto": Method(
+        "Tuned SVMs, trees and a linear model, pooled and aimed at the study's metric",
+        f"{_OURS}:AutoImbalanceClassifier",
+        cost=costs.auto,
+        code=("algorithms.auto", *_SVM_CODE),
+        libraries=("numba",),
+    ),
     "whmboost": _booster(
         "Multi-class WHMBoost", "WHMBoostClassifier", space=_WHMBOOST_SPACE, cost=costs.whmboost
     ),

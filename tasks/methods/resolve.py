@@ -20,7 +20,7 @@ _EVERY_TRIAL_CODE: tuple[str, ...] = (
 )
 _EVERY_TRIAL_CODE += ("tasks.methods.assemble", "tasks.methods.baselines")
 _EVERY_TRIAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
-_ALL_OUR_CODE = ("algorithms.svm", "algorithms.boosting", "algorithms.sampling")
+_ALL_OUR_CODE = tuple(f"algorithms.{name}" for name in ("auto", "boosting", "sampling", "svm"))
 
 
 @dataclass(frozen=True)

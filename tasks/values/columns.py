@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
@@ -19,8 +20,15 @@ _FEW_VALUES = 20
 
 def sample(column: pd.Series) -> pd.Series:
     """Cells from all along the column, leaving out those that hold nothing."""
-    spread = column.iloc[:: max(1, len(column) // _SAMPLE)].dropna()
-    spread = spread if len(spread) > _SAMPLE // 10 else column.dropna().iloc[: 2 * _SAMPLE]
+    starts = range(0, len(column), max(_SAMPLE // 10, len(column) // 10))
+    spread = pd.concat(
+        [column.iloc[:0], *(column.iloc[at : at + _SAMPLE // 10] for at in starts)]
+    ).dropna()
+    spread = (
+        spread
+        if len(spread) >= min(len(column), _SAMPLE // 10)
+        else column.dropna().iloc[: 2 * _SAMPLE]
+    )
     return blanked(blanked(as_text(spread)), NO_VALUE).dropna()
 
 
@@ -55,39 +63,39 @@ def infer_kind(column: pd.Series) -> Kind:
     if types.is_datetime64_any_dtype(column):
         return Kind.DATE
     cells = sample(column)
-    if numbers.plain_numbers(cells) is not None and cells.nunique() > _FEW_VALUES:
-        return Kind.NUMERIC
-    distinct = cells.drop_duplicates()
+    distinct, enough = cells.drop_duplicates(), _NEARLY_ALL
     if len(distinct) <= _FEW_VALUES:
         # So few that one odd value anywhere decides, as "5more" does among 2, 3 and 4.
-        distinct = sample(column.drop_duplicates())
-    enough = 1.0 if len(distinct) <= _FEW_VALUES else _NEARLY_ALL
-    cells = distinct if len(distinct) <= _FEW_VALUES else cells
+        cells = distinct = sample(column.drop_duplicates())
+        enough = 1.0 if len(distinct) <= _FEW_VALUES else enough
     if numbers.plain_numbers(cells) is not None:
         return Kind.NUMERIC
     if distinct.str.lower().isin(_TRUTH).all():
         return Kind.BOOLEAN
-    if max(numbers.parse_numbers(cells, mark).notna().mean() for mark in ".,") >= enough:
-        return Kind.NUMERIC
     if dates.looks_like_date(cells).mean() >= enough:
         return Kind.DATE
-    is_prose = cells.str.count(r"\s+").mean() >= 2 and len(distinct) > max(50, len(cells) / 10)
-    is_prose |= cells.str.count(r"\s+").mean() >= 2 and len(distinct) > len(cells) / 2 > 10
-    return Kind.TEXT if is_prose else Kind.CATEGORICAL
+    if numbers.are_numbers(cells).mean() >= enough:
+        return Kind.NUMERIC
+    has_sentences = cells.str.count(r"\s+").mean() >= 2
+    is_varied = len(distinct) > min(max(50, len(cells) / 10), max(_FEW_VALUES, len(cells) / 2))
+    return Kind.TEXT if has_sentences and is_varied else Kind.CATEGORICAL
 
 
 def convert(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
-    """The column as floats, dates or text. Its index says which row a bad cell is in."""
+    """As floats, dates, categories or text. The index says which row a bad cell is in."""
     if kind in (Kind.NUMERIC, Kind.BOOLEAN) and types.is_numeric_dtype(column):
         return numbers.finite(column.astype(float))
     if kind is Kind.DATE and types.is_datetime64_any_dtype(column):
         return dates.naive(column)
-    is_text = isinstance(column.dtype, pd.StringDtype)
-    if kind is Kind.NUMERIC and is_text and notation.decimal != ",":
-        # A failed cast is slow, so first see that the column starts well.
-        starts_well = numbers.plain_numbers(column.iloc[:200]) is not None
-        if starts_well and (plain := numbers.plain_numbers(column)) is not None:
-            return numbers.finite(plain)
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    # Each distinct cell is parsed once, under the number of the first row that has it.
+    firsts = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(cells)))
+    parsed = _parse(pd.Series(cells, column.index[firsts], name=column.name), kind, notation)
+    parsed = parsed.astype("category") if kind is Kind.CATEGORICAL else parsed
+    return pd.Series(parsed.array.take(codes), column.index, name=column.name)
+
+
+def _parse(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
     text = blanked(as_text(column))
     if kind in (Kind.CATEGORICAL, Kind.TEXT):
         return text

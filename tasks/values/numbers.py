@@ -13,6 +13,7 @@ _SPACES = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 def plain_numbers(text: pd.Series) -> pd.Series | None:
     """The quick way, for a column that holds nothing but numbers such as -1.5e3."""
     with suppress(pa.ArrowInvalid):
+        pa.array(text.iloc[:5]).cast(pa.float64())  # a cast is slow to fail, so try a little first
         values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
         return pd.Series(values, index=text.index, name=text.name)
     return None
@@ -32,14 +33,25 @@ def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
     return numbers
 
 
+def are_numbers(text: pd.Series) -> pd.Series:
+    """Whether each cell is a number under either decimal mark."""
+    could_be = text.str.match(r"(?:[A-Z]{3} )?[^A-Za-z]*\d")
+    if could_be.any() and plain_numbers(text[could_be]) is None:
+        return parse_numbers(text, ".").notna() | parse_numbers(text, ",").notna()
+    return could_be
+
+
 def finite(numbers: pd.Series) -> pd.Series:
     """Infinities count as missing, since no method can use them."""
-    return numbers.where(np.isfinite(numbers))
+    is_infinite = np.isinf(numbers.to_numpy())
+    return numbers.mask(is_infinite) if is_infinite.any() else numbers
 
 
 def decimal_evidence(text: pd.Series) -> str | None:
     """The one decimal mark under which more of these cells are numbers, if most are."""
     marked = text[text.str.contains("[.,]")].drop_duplicates()
+    if marked.empty:
+        return None
     counts = {mark: parse_numbers(marked, mark).count() for mark in ".,"}
     best = max(counts, key=lambda mark: counts[mark])
     return best if counts["."] != counts[","] and 2 * counts[best] > len(marked) else None

@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from skewbench import algorithms
 
 ESTIMATORS = [
+    algorithms.AutoImbalanceClassifier(cv=2),
     algorithms.FuzzySVC(),
     algorithms.FuzzySVC(membership="hyp-exp", kernel="laplacian"),
     algorithms.FuzzySVC(kernel="precomputed", membership="cen-lin"),

@@ -29,7 +29,7 @@ def saved(workspace, tmp_path):
 @pytest.mark.parametrize(
     "method",
     [
-        *("whmboost-a", "meboost", "dec", "samme", "gradientboost", "balanced-forest"),
+        *("auto", "whmboost-a", "meboost", "dec", "samme", "gradientboost", "balanced-forest"),
         *("easy-ensemble", "self-paced", "hist-gb", "lightgbm", "sklearn.svm:LinearSVC"),
         {"method": "logistic", "sampler": "SMOTE", "tune_threshold": True},
     ],

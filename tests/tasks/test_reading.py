@@ -176,6 +176,19 @@ def test_bad_input_names_its_cause(read, content, message):
         read(content)
 
 
+def test_a_column_may_start_with_plain_numbers_and_go_on_otherwise(read):
+    text = "x,label\n" + numbered("{n}.5,{c}", count=400)
+    assert read(text + '"1,200.5",a\n')[1]["x"].iloc[-2:].tolist() == [399.5, 1200.5]
+    with pytest.raises(InputError, match="row 402, column 'x' holds '12kg'"):
+        read(text + "12kg,a\n")
+
+
+def test_text_that_looks_the_same_is_the_same(read):
+    dataset, _ = read("x,label\n1,caf\u00e9\n2,cafe\u0301\u200b\n3,tea\u00a0\n4,Tea\n")
+    assert dataset.classes == {"Tea": 1, "caf\u00e9": 2, "tea": 1}
+    assert "similar_labels" in [finding.kind for finding in dataset.findings]
+
+
 def test_an_option_settles_an_ambiguous_file(read):
     _, frame = read("x,label\n" + numbered("{d}/01/2024,{c}"), date_order="mdy")
     assert frame["x"][1] == pd.Timestamp("2024-02-01")

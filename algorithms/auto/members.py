@@ -1,0 +1,117 @@
+"""The models that `auto` pools. Each gives probabilities as if all classes were equally common."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+
+from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.folds import Folds
+from skewbench.algorithms.svm.calibration import couple
+from skewbench.algorithms.svm.machine import Machine, kernel_blocks
+from skewbench.algorithms.svm.one_vs_one import fit_path
+from skewbench.algorithms.svm.training_kernel import DEFAULT_MEMORY_MB, TrainingKernel
+
+_CS = np.exp2(np.arange(-2, 11, 1.5))
+_WIDTHS = {"rbf": np.exp2(np.arange(-6, 5, 1.5)), "laplacian": np.exp2(np.arange(-4, 4, 1.5))}
+_SLOPES = (0.5, 1, 1.5, 2.2, 3.3, 5)
+_SLOPE = 2.5  # the pool fits the final sharpness
+_TOLERANCE = 1e-2
+
+
+def _balancing(labels: Ints, used: np.ndarray) -> Floats:
+    sizes = np.bincount(labels[used], minlength=labels.max() + 1)
+    return used * (used.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1))[labels]
+
+
+@dataclass
+class BalancedSVM:
+    kernel: str
+    C: float
+    gamma: float
+    vectors: Any = None
+    machine: Any = None
+
+    @classmethod
+    def tuned(cls, kernel: str, X: Floats, labels: Ints, folds: Folds) -> Self:
+        """By held-out logistic loss, which is far steadier than G-mean when a class is tiny."""
+        gaps = X[:200] - X[::-1][:200]
+        typical = 2 * X.var(axis=0).sum() if kernel == "rbf" else np.abs(gaps).sum(axis=1).mean()
+        gammas, sizes = _WIDTHS[kernel] / (typical or 1), np.bincount(labels)
+        if not folds or np.count_nonzero(sizes) < 2:
+            return cls(kernel, 1.0, 1 / (typical or 1))
+        signs = np.sign(labels - np.arange(len(sizes))[:, None])
+        shares = np.abs(signs) / (sizes[labels] + 3) * np.any([held for _, held in folds], axis=0)
+        matrix, losses = TrainingKernel(X, kernel, DEFAULT_MEMORY_MB), []
+        for gamma in gammas:
+            gram, margins = matrix.gram(gamma), np.zeros((len(_CS), *signs.shape))
+            for train, held in folds:
+                path = fit_path(
+                    gram, labels, len(sizes), _CS, _balancing(labels, train), _TOLERANCE
+                )
+                margins[..., held] = path.margins[..., held] * signs[:, held]
+            each = [
+                (np.logaddexp(0, -slope * margins) * shares).sum(axis=(1, 2)) for slope in _SLOPES
+            ]
+            losses.append(np.min(each, axis=0))
+        at_gamma, at_C = np.unravel_index(np.argmin(losses), np.shape(losses))
+        return cls(kernel, float(_CS[at_C]), float(gammas[at_gamma]))
+
+    def fit(self, X: Floats, labels: Ints) -> Self:
+        gram = TrainingKernel(X, self.kernel, DEFAULT_MEMORY_MB).gram(self.gamma)
+        weights = _balancing(labels, np.ones(len(labels), dtype=bool))
+        path = fit_path(gram, labels, labels.max() + 1, np.array([self.C]), weights, _TOLERANCE)
+        self.machine = Machine.from_path(path, labels)
+        self.vectors = X[self.machine.support]
+        self.machine.support = np.arange(len(self.vectors))
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        sigmoids = np.tile([_SLOPE, 0], (len(self.machine.intercepts), 1))
+        blocks = kernel_blocks(self.kernel, self.gamma, self.vectors, X)
+        n_classes = self.machine.coefs.shape[1]
+        return np.vstack([couple(self.machine.decide(b)[0], sigmoids, n_classes) for b in blocks])
+
+
+@dataclass
+class BalancedTrees:
+    seed: int
+    forest: Any = None
+    sizes: Any = None
+
+    def fit(self, X: Floats, labels: Ints) -> Self:
+        self.forest = ExtraTreesClassifier(
+            60,
+            max_features=0.5 if X.shape[1] <= 64 else 32,
+            min_samples_leaf=1 + len(X) // 10_000,
+            class_weight="balanced",
+            random_state=self.seed,
+        ).fit(X, labels)
+        # Weights cannot balance a pure leaf, so its vote is weighted instead.
+        self.sizes = np.bincount(labels) ** (1 / self.forest.min_samples_leaf)
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        weighted = self.forest.predict_proba(X) / self.sizes
+        return weighted / weighted.sum(axis=1, keepdims=True)
+
+
+def boosted_trees(n_rows: int, seed: int) -> HistGradientBoostingClassifier:
+    return HistGradientBoostingClassifier(
+        learning_rate=0.15,
+        max_iter=int(np.clip(n_rows / 100, 40, 120)),
+        max_leaf_nodes=int(np.clip(np.sqrt(n_rows) / 6, 8, 40)),
+        min_samples_leaf=5 + n_rows // 5000,
+        l2_regularization=1,
+        max_features=0.5,
+        max_bins=63,
+        class_weight="balanced",
+        early_stopping=False,
+        random_state=seed,
+    )
+
+
+def linear_model() -> LogisticRegression:
+    return LogisticRegression(C=0.5, class_weight="balanced", max_iter=200)

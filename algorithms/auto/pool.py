@@ -1,0 +1,84 @@
+"""Pooling the members' probabilities, and deciding from the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from skewbench.algorithms import metrics
+from skewbench.algorithms.arrays import Floats, Ints
+
+# A class counts as this many rows larger, so that one of two rows is not treated as sacred.
+EXTRA_ROWS = 2.0
+_DOUBT = 0.03  # no member can veto a class
+_PULL_TO_EQUAL = 3.0
+_POWERS = np.linspace(0, 1.3, 14)
+_OF_COUNTS: dict[str, Callable[[Any], float]] = {
+    "mcc": metrics.multiclass_mcc,
+    "mmcc": metrics.pairwise_mcc,
+    "macro_f1": lambda counts: float(metrics.f1_scores(counts).mean()),
+}
+
+
+def _logs(opinions: Floats) -> Floats:
+    return np.log(opinions + _DOUBT / opinions.shape[-1])
+
+
+@dataclass
+class Pool:
+    """p(class) is proportional to exp(offset + sum of weight x log(member's probability))."""
+
+    weights: Floats
+    offsets: Floats
+
+    @classmethod
+    def fit(cls, opinions: Floats, labels: Ints) -> Self:
+        """From held-out `opinions` as [member, row, class], by class-balanced log loss.
+
+        Rows count only as many as their effective number, so with a tiny class the penalty wins
+        and the members stay near equal.
+        """
+        n_members, _, n_classes = opinions.shape
+        logs, truth = _logs(opinions), np.eye(n_classes)[labels]
+        shares = 1 / (np.bincount(labels)[labels] + EXTRA_ROWS)
+        shares *= shares.sum() / (shares @ shares) if len(labels) else 0
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            weights, offsets = point[:n_members], point[n_members:]
+            fitted = log_softmax(np.tensordot(weights, logs, 1) + offsets, axis=1)
+            errors = (np.exp(fitted) - truth) * shares[:, None]
+            uneven, excess = weights - weights.mean(), weights.sum() - 1
+            pull = _PULL_TO_EQUAL * n_members
+            value = pull * uneven @ uneven + excess**2 / 2 + offsets @ offsets
+            of_weights = (logs * errors).sum(axis=(1, 2)) + 2 * pull * uneven + excess
+            gradient = np.concatenate([of_weights, errors.sum(axis=0) + 2 * offsets])
+            return value - (fitted * truth).sum(axis=1) @ shares, gradient
+
+        start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(n_classes)])
+        bounds = [(0, None)] * n_members + [(None, None)] * n_classes
+        point = (
+            minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+            if len(labels)
+            else start
+        )
+        return cls(point[:n_members], point[n_members:])
+
+    def probabilities(self, opinions: Floats, sizes: Floats) -> Floats:
+        """For rows whose classes occur in the proportions `sizes`."""
+        pooled = np.tensordot(self.weights, _logs(opinions), 1) + self.offsets
+        return softmax(pooled + np.log(sizes), axis=1)
+
+
+def rarity_power(metric: str, probabilities: Floats, sizes: Floats) -> float:
+    """The power p for which the class with the most probability / size^p best serves `metric`.
+
+    For recalls it is 1. Otherwise it is judged by the confusion matrix that the probabilities
+    themselves expect, which is steadier than the one that a few true labels give.
+    """
+    if metric not in _OF_COUNTS or not len(probabilities):
+        return float(metric != "log_loss")
+    chosen = (np.eye(len(sizes))[(probabilities / sizes**p).argmax(axis=1)] for p in _POWERS)
+    return float(_POWERS[np.argmax([_OF_COUNTS[metric](probabilities.T @ c) for c in chosen])])
