@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -77,5 +78,7 @@ def _send_what_is_queued() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    APILogWorker.drain_all(timeout=_SENDING_SECONDS)
-    EventsWorker.drain_all(timeout=_SENDING_SECONDS)
+    # In threads, since under a notebook's event loop these would only return coroutines.
+    with ThreadPoolExecutor() as threads:
+        for sender in (APILogWorker, EventsWorker):
+            threads.submit(sender.drain_all, timeout=_SENDING_SECONDS)

@@ -1,7 +1,9 @@
 """One call from a DataFrame and estimators to scores and a comparison."""
 
 import io
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,7 +67,7 @@ def evaluate(
             "repeats": repeats
         }
     study = anchored(validated(fields | settings), Path.cwd())
-    with prefect_session(workspace):
+    with prefect_session(workspace), _quiet_prefect():
         from skewbench.flows.pipeline import StudyFailed, benchmark
 
         try:
@@ -76,6 +78,24 @@ def evaluate(
     scores = score_table([each for each in run.evaluations if each.training.ranked])
     comparison = _as_frame(standings(run).comparisons)
     return Results(summary.verdict, scores, comparison, summary.failures, summary.report)
+
+
+@contextmanager
+def _quiet_prefect() -> Iterator[None]:
+    """Keep a line for every task off the screen. Prefect's UI still gets them."""
+    from prefect.logging import get_logger
+    from prefect.logging.handlers import PrefectConsoleHandler
+
+    get_logger()  # Prefect sets its handlers up on first use
+    handlers = [*logging.getLogger().handlers, *logging.getLogger("prefect").handlers]
+    levels = {each: each.level for each in handlers if isinstance(each, PrefectConsoleHandler)}
+    for handler in levels:
+        handler.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for handler, level in levels.items():
+            handler.setLevel(level)
 
 
 def _stored(data: pd.DataFrame, workspace: Workspace) -> Path:

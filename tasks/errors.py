@@ -9,6 +9,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause, and is shown without a traceback."""
 
 
+class NoTarget(InputError):
+    """It is not clear which column is the label."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest valid one."""
     by_folded = {each.casefold(): each for each in known}

@@ -2,34 +2,58 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
 from skewbench.commands.options import table_options
 from skewbench.commands.terminal import say, show_table
+from skewbench.tasks.errors import NoTarget, counted
 from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.store import naming
-from skewbench.tasks.ingest.typed_table import type_table
+from skewbench.tasks.ingest.typed_table import type_table, typed_columns
+from skewbench.tasks.records import Finding
+from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.study_file import validated
 
 
 def main(options: Namespace) -> int:
     (spec,) = validated({"datasets": [{"path": options.file} | table_options(options)]}).datasets
     with naming(options.file):
-        table = read_table(read_bytes(options.file), spec.named_columns)
-        _, dataset = type_table(table, spec)
+        found = _describe(read_bytes(options.file), spec)
     if options.json:
-        shown = {"rows", "target", "classes", "columns", "features", "missing_cells", "findings"}
-        print(json.dumps(dataset.model_dump(mode="json", include=shown), indent=2))
+        print(json.dumps(found, indent=2))
         return 0
-    say(f"{dataset.rows:,} rows; the label is {dataset.target!r}.", "bold")
-    classes = dataset.classes.items()
-    show_table(
-        ["Class", "Rows", "Share"], [(c, f"{n:,}", f"{n / dataset.rows:.1%}") for c, n in classes]
-    )
+    rows, classes = found["rows"], found["classes"].items()
+    say(counted(rows, "row") + (f"; the label is {found['target']!r}." if classes else "."), "bold")
+    if classes:
+        show_table(
+            ["Class", "Rows", "Share"], [(c, f"{n:,}", f"{n / rows:.1%}") for c, n in classes]
+        )
+    used = {*found["features"], found["target"]}
     columns = [
-        (name, kind.value, "feature" if name in dataset.features else "left out")
-        for name, kind in dataset.columns.items()
+        (name, kind, "" if name in used else "left out") for name, kind in found["columns"].items()
     ]
-    show_table(["Column", "Kind", "Use"], columns)
-    for finding in dataset.findings:
-        say(f"- {finding.message}")
+    show_table(["Column", "Kind", ""], columns)
+    for finding in found["findings"]:
+        say(f"- {finding['message']}")
     return 0
+
+
+def _describe(data: bytes, spec: DatasetSpec) -> dict[str, Any]:
+    table = read_table(data, spec.named_columns)
+    try:
+        _, dataset = type_table(table, spec)
+    except NoTarget as unclear:
+        # Seeing the columns is how a user finds the label.
+        frame, kinds, _ = typed_columns(table, spec, None)
+        return {
+            "rows": len(frame),
+            "target": None,
+            "classes": {},
+            "columns": kinds,
+            "features": list(kinds),
+            "missing_cells": int(frame.isna().sum().sum()),
+            "findings": [Finding(kind="target", message=str(unclear)).model_dump()],
+        }
+    shown = {"rows", "target", "classes", "features", "missing_cells", "findings"}
+    columns = {name: dataset.columns.get(name, "label") for name in table.frame}
+    return dataset.model_dump(mode="json", include=shown) | {"columns": columns}

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from skewbench.tasks.errors import InputError, listing, unknown
+from skewbench.tasks.errors import InputError, NoTarget, listing, unknown
 from skewbench.tasks.ingest.limits import LIMITS
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.records import Finding
@@ -34,7 +34,7 @@ def choose_target(table: RawTable, given: str | None) -> tuple[str, list[Finding
         if candidates not in ([last], [frame.columns[0]]):
             hint = f"Likely columns: {listing(candidates[::-1])}."
             hint = hint if candidates else "No column has just a few values, as a class would."
-            raise InputError(f"Say which column is the label, with --target. {hint}")
+            raise NoTarget(f"Say which column is the label, with --target. {hint}")
         target, reason = candidates[0], "no other column has so few values"
     message = f"{target!r} was taken as the label, as {reason}. Give --target for another."
     return target, [Finding(kind="target", message=message, columns=[target])]

@@ -35,15 +35,17 @@ def type_table(
     """The table to store, and its record but for `digest` and `origin`."""
     if table.frame.empty:
         raise InputError("It has no rows.")
+    for name in spec.named_columns:
+        if name not in table.frame:
+            raise unknown("column", name, table.frame)
     target, findings = labelling.choose_target(table, spec.target)
-    _check_names(table, spec, target)
+    _check_roles(spec, target)
     labels = labelling.read_labels(table.frame[target])
     if unlabelled := len(table.frame) - len(labels):
         message = f"Left out {counted(unlabelled, 'row')} without a label."
         findings.append(Finding(kind="unlabelled", message=message))
         table.frame = table.frame.loc[labels.index]
-    notation = notation_of(table, Notation(decimal=spec.decimal, date_order=spec.date_order))
-    frame, kinds = _typed_columns(table, spec, target, notation)
+    frame, kinds, notation = typed_columns(table, spec, target)
 
     candidates = {
         name: kind
@@ -87,24 +89,23 @@ def type_table(
     return stored.reset_index(drop=True), dataset
 
 
-def _check_names(table: RawTable, spec: DatasetSpec, target: str) -> None:
-    for name in spec.named_columns:
-        if name not in table.frame:
-            raise unknown("column", name, table.frame)
+def _check_roles(spec: DatasetSpec, target: str) -> None:
     if target in (*spec.drop, spec.group, spec.time):
         raise InputError(f"{target!r} is the label, so it cannot be dropped or split on.")
     if both := set(spec.drop) & set(spec.keep):
         raise InputError(f"{listing(both)} cannot be both dropped and kept.")
 
 
-def _typed_columns(
-    table: RawTable, spec: DatasetSpec, target: str, notation: Notation
-) -> tuple[pd.DataFrame, dict[str, Kind]]:
+def typed_columns(
+    table: RawTable, spec: DatasetSpec, target: str | None
+) -> tuple[pd.DataFrame, dict[str, Kind], Notation]:
+    """All columns but the target."""
+    notation = notation_of(table, Notation(decimal=spec.decimal, date_order=spec.date_order))
     # Groups are names, however much they look like numbers, and dropped columns must not raise.
     as_written = [*spec.categorical, *spec.drop, *filter(None, [spec.group])]
     declared = table.kinds | dict.fromkeys(as_written, Kind.CATEGORICAL)
     columns, kinds = {}, {}
-    for name, cells in table.frame.drop(columns=target).items():
+    for name, cells in table.frame.drop(columns=target or []).items():
         kinds[name] = declared.get(name) or infer_kind(cells)
         columns[name] = convert(cells, kinds[name], notation)
     for name in filter(None, (spec.group, spec.time)):
@@ -113,7 +114,7 @@ def _typed_columns(
             raise InputError(f"Rows are split on {name!r}, but it is blank in row {row}.")
     if spec.time and kinds[spec.time] not in (Kind.DATE, Kind.NUMERIC):
         raise InputError(f"The time column {spec.time!r} must hold dates or numbers.")
-    return pd.DataFrame(columns, index=table.frame.index, copy=False), kinds
+    return pd.DataFrame(columns, index=table.frame.index, copy=False), kinds, notation
 
 
 def _leaks(

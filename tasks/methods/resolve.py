@@ -12,13 +12,13 @@ from skewbench.tasks.study import MethodSpec, Study
 from skewbench.tasks.versions import code_digest, installed, versions
 from skewbench.tasks.workspace import Workspace, write_atomically
 
-_EVERY_TRIAL_CODE: tuple[str, ...] = (
-    "algorithms",
-    "tasks.model",
-    "tasks.values",
-    "tasks.train.fitting",
+# Without algorithms.scoring, so that a new metric refits only methods that aim at a metric.
+_EVERY_TRIAL_CODE = (
+    *(f"algorithms.{name}" for name in ("compiled", "folds", "metrics", "validation")),
+    *("tasks.methods.assemble", "tasks.methods.baselines"),
+    *("tasks.model", "tasks.train.fitting", "tasks.train.job", "tasks.values"),
 )
-_EVERY_TRIAL_CODE += ("tasks.methods.assemble", "tasks.methods.baselines")
+_AIMING_CODE = ("algorithms.decision_rule", "algorithms.scoring")
 _EVERY_TRIAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
 _ALL_OUR_CODE = tuple(f"algorithms.{name}" for name in ("auto", "boosting", "sampling", "svm"))
 
@@ -81,7 +81,7 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
         )
     space = {name: values for name, values in method.space.items() if name not in spec.params}
     search = spec.search or (space if study.tuning_budget else {})
-    aims_at_metric = search or spec.tune_threshold or spec.method == "auto"
+    aims_at_metric = bool(search or spec.tune_threshold or spec.method == "auto")
     return Recipe(
         spec=spec,
         method=method,
@@ -89,7 +89,10 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
         budget=study.tuning_budget if search else None,
         metric=study.metric if aims_at_metric else None,
         code_file=code_file,
-        code=digest(code_digest(*_EVERY_TRIAL_CODE, *method.code), own or b""),
+        code=digest(
+            code_digest(*_EVERY_TRIAL_CODE, *method.code, *_AIMING_CODE * aims_at_metric),
+            own or b"",
+        ),
         libraries=versions(*_EVERY_TRIAL_LIBRARIES, *method.libraries) | libraries,
     )
 

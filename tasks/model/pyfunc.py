@@ -11,12 +11,11 @@ class RawRowsModel:
     def __init__(self, path: str) -> None:
         self._model = load_model(path)
 
-    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
-        """The labels; or with `params={"probabilities": True}`, a table that has those too."""
-        table = self._model.predict_table(pd.DataFrame(model_input))
-        return table if (params or {}).get("probabilities") else table["prediction"].to_numpy()
+    def predict(self, model_input: Any, params: Any = None) -> Any:
+        return self._model.predict_table(pd.DataFrame(model_input))["prediction"].to_numpy()
 
     def get_raw_model(self) -> Any:
+        """Its `predict_table` gives probabilities too."""
         return self._model
 
 

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from mlflow import MlflowClient, entities
 
@@ -35,10 +35,12 @@ class Tracker:
             self._log_missing_runs()
 
     def open(self, run: Run) -> None:
-        self.catch_up()
-        if not self.trouble:
-            with self._guarded(), self._workspace.lock("mlflow"):
-                self.view = self._view_of(run)
+        with self._guarded(), self._workspace.lock("mlflow"):
+            self.connect()
+            self.view = self._view_of(run)
+            # An old run that cannot be logged must not keep every later one out.
+            with suppress(Exception):
+                self._log_missing_runs()
 
     def log(self, run: Run) -> None:
         if self.view and not self.trouble:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from mlflow import MlflowClient, MlflowException, entities
 
-from skewbench.tasks.records import Dataset, Evaluation, Run, Status, Training, digest
+from skewbench.tasks.records import Dataset, Evaluation, Run, Training, digest
 from skewbench.tasks.track.model_folder import save_model_folder
 from skewbench.tasks.workspace import Workspace
 
@@ -88,7 +88,7 @@ class RunView:
         params |= {"seed": str(run.study.seed), "splits": str(len(training.trials))}
         client.log_batch(child, _metrics(evaluation), _params(params))
         client.log_inputs(child, [_dataset_input(dataset)])
-        if training.model and training.model.status is Status.COMPLETED:
+        if training.model and self._workspace.reusable(training.model.key):
             self._log_model(child, dataset, training)
         client.set_terminated(child, "FAILED" if training.failures else "FINISHED")
         return child
@@ -109,7 +109,8 @@ class RunView:
 
     def register_champions(self, run: Run) -> None:
         for dataset, champion in run.champions.items():
-            if champion.run != run.id:
+            child = self._children.get((dataset, champion.method), "")
+            if champion.run != run.id or not (models := model_ids(self._client, child)):
                 continue
             name = registered_name(run.study.name, dataset)
             try:
@@ -119,8 +120,7 @@ class RunView:
                     raise
                 if self._keeps_its_version(name, champion.model, run):
                     continue
-            child = self._children[dataset, champion.method]
-            (model,) = model_ids(self._client, child)
+            (model,) = models
             # A models:/ address would be looked up in MLflow's global store, not in this one.
             source = self._client.get_logged_model(model).artifact_location
             tags = {MODEL_TAG: champion.model, "method": champion.method, "started": run.started}

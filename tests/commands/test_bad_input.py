@@ -70,6 +70,14 @@ def test_inspect(capsys):
     assert [each["kind"] for each in found["findings"]] == ["target", "identifier", "gaps"]
 
 
+def test_inspect_shows_the_columns_of_a_table_whose_label_is_unclear(capsys):
+    claims().rename(columns={"outcome": "verdict"}).to_csv("unclear.csv", index=False)
+    assert main(["inspect", "unclear.csv"]) == 0
+    printed = capsys.readouterr().out
+    assert "boolean" in printed and "Likely columns: 'verdict'" in printed
+    assert main(["run", "unclear.csv", "--dry-run"]) == 2
+
+
 def test_a_dry_run_counts_the_trials_and_fits_none(folder, capsys):
     assert main(["run", "--dry-run", "--methods", "samme,meboost", "--datasets", "glass,pima"]) == 0
     assert "15 trials to compute" in capsys.readouterr().out
