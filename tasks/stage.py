@@ -1,13 +1,19 @@
 """What the stages' Prefect tasks have in common."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, cast
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import quote
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+
+
+def unsearched(value: Result) -> Result:
+    """For a large argument, every part of which Prefect would otherwise search for futures."""
+    return cast(Result, quote(value))
 
 
 def stage(run_name: str) -> Callable[[Callable[Parameters, Result]], Task[Parameters, Result]]:
