@@ -86,7 +86,7 @@ def prefect_server(workspace: Workspace, lasting: bool) -> Iterator[Server]:
         "SERVER_REGISTER_BLOCKS_ON_START": str(lasting),
         # Writing each event by itself costs more than a small trial does.
         "SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
-        "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.5",
+        "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",  # less rounds to 0, and spins
         "SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
         "SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.5",
         **{f"SERVER_SERVICES_{name}_ENABLED": str(lasting) for name in _FOR_DEPLOYMENTS},

@@ -25,7 +25,7 @@ def main(options: Namespace) -> int:
         return import_module("skewbench.commands.dry_run").show(study, options)
     with (
         _progress_bar() as show_progress,
-        prefect_session(options.workspace, meanwhile=lambda: check_inputs(study, options)),
+        prefect_session(options.workspace, meanwhile=lambda: _get_ready(study, options)),
     ):
         from skewbench.flows.pipeline import StudyFailed, benchmark
         from skewbench.flows.progress import listener
@@ -61,7 +61,15 @@ def check_inputs(study: Study, options: Namespace) -> None:
         for finding in dataset.findings:
             if finding.is_notable and not spec.catalogue:
                 say(f"{dataset.name}: {finding.message}")
+
+
+def _get_ready(study: Study, options: Namespace) -> None:
+    """What can be done on one core while the server starts on another."""
+    check_inputs(study, options)
     import_module("skewbench.flows")
+    from skewbench.tasks.track.tracker import Tracker
+
+    Tracker(Workspace.open(options.workspace)).create_own_store()
 
 
 @contextmanager

@@ -28,6 +28,11 @@ class Tracker:
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
         logging.getLogger("mlflow").setLevel(logging.ERROR)
 
+    def create_own_store(self) -> None:
+        if self._is_own:
+            with self._guarded(), self._workspace.lock("mlflow"):
+                self.connect()
+
     def catch_up(self) -> None:
         """Log what earlier runs could not."""
         with self._guarded(), self._workspace.lock("mlflow"):
