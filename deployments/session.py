@@ -50,7 +50,8 @@ def configured_api() -> str | None:
     home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
     profiles = Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml"))
     files = [profiles, Path("prefect.toml"), Path("pyproject.toml"), Path(".env")]
-    if not (os.environ.get("PREFECT_API_URL") or any(map(Path.exists, files))):
+    texts = (file.read_bytes().lower() for file in files if file.is_file())
+    if not (os.environ.get("PREFECT_API_URL") or any(b"url" in t and b"api" in t for t in texts)):
         return None
     from prefect.settings import Settings
 
