@@ -8,4 +8,4 @@ class FallbackWarning(UserWarning):
 
 
 def note_fallback(message: str) -> None:
-    warnings.warn(message, FallbackWarning, stacklevel=3)
+    warnings.warn(message, FallbackWarning, stacklevel=2)

@@ -19,6 +19,7 @@ from skewbench.algorithms.svm.one_vs_one import class_scores, fit_path
 from skewbench.algorithms.svm.training_kernel import TrainingKernel
 
 _SVM_TOLERANCE = 1e-3
+_SINGLE_PRECISION_C = 16
 
 
 @dataclass
@@ -62,25 +63,27 @@ class ExtraTreeLearner(TreeLearner):
 class SVMLearner:
     """A Gaussian SVM. Gamma is fixed, so the kernel among the rows of X serves every round."""
 
-    def __init__(self, X: Floats, n_classes: int, C: float, gamma: float, memory_mb: float) -> None:
+    def __init__(
+        self, X: Floats, n_classes: int, C: float, gamma: float, spare: int, memory_mb: float
+    ) -> None:
+        """`spare` is the most synthetic rows that a round is expected to have."""
         self._X, self._n_classes, self._Cs = X, n_classes, np.array([float(C)])
-        self._gamma, self._memory_mb = gamma, memory_mb
-        self._shared: tuple[TrainingKernel, Gram] | None = None
+        self._gamma, self._spare, self._memory_mb = gamma, spare, memory_mb
 
-    def _gram_with(self, synthetic: Floats) -> Gram:
-        if self._shared is None or len(self._X) + len(synthetic) > len(self._shared[1].points):
-            self._shared = None  # frees the old rows first
-            spare = min(2 * len(synthetic), max(len(self._X), len(synthetic)))
-            kernel = TrainingKernel(self._X, "rbf", self._memory_mb, spare)
-            self._shared = kernel, kernel.gram(self._gamma)
-        kernel, gram = self._shared
-        kernel.replace_spare(gram, synthetic)
-        return gram
+    @cached_property
+    def _shared(self) -> tuple[TrainingKernel, Gram]:
+        precision = np.float32 if self._Cs[0] <= _SINGLE_PRECISION_C else np.float64
+        kernel = TrainingKernel(self._X, "rbf", self._memory_mb, self._spare, precision)
+        return kernel, kernel.gram(self._gamma)
 
     def fit(
         self, synthetic: Floats, labels: Ints, weights: Floats, rng: np.random.Generator
     ) -> tuple[RoundSVM, Ints]:
-        gram = self._gram_with(synthetic)
+        if len(synthetic) > self._spare:  # a fold can be less balanced than the whole
+            self._spare = 2 * len(synthetic)
+            vars(self).pop("_shared", None)
+        kernel, gram = self._shared
+        gram = kernel.with_visitors(gram, synthetic)
         # Weights that sum to 1 would shrink C by the number of rows.
         weights = weights * (np.count_nonzero(weights) / weights.sum())
         path = fit_path(gram, labels, self._n_classes, self._Cs, weights, _SVM_TOLERANCE)

@@ -25,6 +25,10 @@ class _BaseWHMBoost(BaseResamplingBooster):
     @abstractmethod
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints: ...
 
+    @abstractmethod
+    def _most_synthetic(self, sizes: Ints) -> int:
+        """The most rows that the plan can add to classes of these sizes."""
+
     def _recipe(self, X: Floats, labels: Ints, training: np.ndarray) -> Recipe:
         shares = np.atleast_1d(self.svm_share).tolist()
         if len(shares) != 1 and (self.selection is None or not shares):
@@ -35,7 +39,8 @@ class _BaseWHMBoost(BaseResamplingBooster):
         validation.check_positive(self.memory_mb, "memory_mb")
         validation.check_gamma(self.gamma)
         gamma = resolve_gamma(self.gamma, X[training])
-        svm = SVMLearner(X, int(labels.max()) + 1, self.C, gamma, self.memory_mb)
+        sizes = np.bincount(labels[training])
+        svm = SVMLearner(X, len(sizes), self.C, gamma, self._most_synthetic(sizes), self.memory_mb)
         tree = TreeLearner(X, self.max_depth)
 
         def by_lot(share: float) -> ChooseLearner:
@@ -111,6 +116,9 @@ class WHMBoostClassifier(_BaseWHMBoost):
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints:
         return plans.toward_average(sizes, rng)
 
+    def _most_synthetic(self, sizes: Ints) -> int:
+        return int(np.ceil(np.maximum(sizes.mean() - sizes, 0)).sum())
+
 
 class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
     """WHMBoost for two classes, which also draws each round's sampler by lot.
@@ -173,3 +181,6 @@ class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
         if lot < self.undersample_share + self.balance_share:
             return plans.adjustable_random_balance(sizes, rng, self.ratio)
         return sizes
+
+    def _most_synthetic(self, sizes: Ints) -> int:
+        return int(self.ratio * sizes.max()) + 2

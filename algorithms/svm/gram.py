@@ -6,25 +6,25 @@ import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled, span
-from skewbench.algorithms.svm.kernels import kernel_into
+from skewbench.algorithms.svm.kernels import decay_into, distances_into
 
 ABSENT = -1
 # Rows computed in one matrix product: enough for its speed, few enough to stay in cache.
-_BATCH = 96
+_BATCH = 64
 
 
 class Gram(NamedTuple):
     kind: int
     gamma: float
     points: Floats  # lifted, one a row
-    columns: Floats  # the same, one a column
-    store: Floats  # a kernel row in each slot
+    columns: Floats  # those now in use, one a column
+    store: np.ndarray  # a kernel row in each slot, in single or double precision
     slot_of_row: Ints
     row_in_slot: Ints
     next_slot: Ints  # one number; slots are reused oldest first
     block: Floats  # the kernel among the latest working set, in the top left corner
     block_rows: Ints  # the row at each of its places, or ABSENT
-    scratch: Floats  # flat, and as large as the block
+    scratch: Floats  # flat; it holds the block, or a row, whichever is larger
 
 
 @compiled
@@ -37,7 +37,7 @@ def take_points(gram: Gram, rows: Ints) -> Floats:
 
 
 @compiled
-def _compute_rows(gram: Gram, rows: Ints) -> Floats:
+def _compute_rows(gram: Gram, rows: Ints) -> np.ndarray:
     """Compute rows into the next slots, which must not run past the end of the store."""
     first = gram.next_slot[0]
     for place in range(len(rows)):
@@ -47,13 +47,15 @@ def _compute_rows(gram: Gram, rows: Ints) -> Floats:
         gram.row_in_slot[first + place] = rows[place]
         gram.slot_of_row[rows[place]] = first + place
     gram.next_slot[0] = (first + len(rows)) % len(gram.store)
+    distances = gram.scratch[: len(rows) * gram.columns.shape[1]].reshape(len(rows), -1)
+    distances_into(distances, gram.kind, take_points(gram, rows), gram.columns)
     block = gram.store[first : first + len(rows)]
-    kernel_into(block, gram.kind, gram.gamma, take_points(gram, rows), gram.columns)
+    decay_into(block, 0, distances, gram.gamma)
     return block
 
 
 @compiled
-def subtract_rows(target: Floats, matrix: Floats, rows: Ints, factors: Floats) -> None:
+def subtract_rows(target: Floats, matrix: np.ndarray, rows: Ints, factors: Floats) -> None:
     """target -= factors @ matrix[rows], four rows to a pass over the target."""
     whole = len(rows) - len(rows) % 4
     for at in range(0, whole, 4):
@@ -84,8 +86,9 @@ def subtract_kernel_rows(target: Floats, gram: Gram, rows: Ints, factors: Floats
             sources[n_stored], ordered[n_stored] = slot, factors[place]
             n_stored += 1
     subtract_rows(target, gram.store, sources[:n_stored], ordered)
+    most = min(_BATCH, len(gram.scratch) // gram.columns.shape[1])
     while back < len(rows):
-        count = min(_BATCH, len(rows) - back, len(gram.store) - gram.next_slot[0])
+        count = min(most, len(rows) - back, len(gram.store) - gram.next_slot[0])
         block = _compute_rows(gram, sources[back : back + count])
         subtract_rows(target, block, np.arange(count), ordered[back:])
         back += count

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats
-from skewbench.algorithms.compiled import bits_of, compiled, float_of, inlined
+from skewbench.algorithms.compiled import bits_of, compiled, float_of, inlined, span, unsigned
 
 GAUSSIAN, LAPLACIAN, PRECOMPUTED = range(3)
 KINDS = {"rbf": GAUSSIAN, "laplacian": LAPLACIAN, "precomputed": PRECOMPUTED}
@@ -14,8 +14,8 @@ _TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
 _LOG_2 = math.log(2)
 # Adding this rounds a float to an integer, and leaves that integer in the low bits.
 _ROUNDER = 1.5 * 2**52
-# Far below rounding error, yet a product of two such values is not a slow subnormal.
-_LEAST_EXPONENT = -200.0
+# Far below rounding error, yet not a slow subnormal in single precision.
+_LEAST_EXPONENT = -80.0
 
 
 @inlined
@@ -44,7 +44,7 @@ def lift(X: Floats, centre: Floats) -> Floats:
 
 
 @compiled
-def _distances_into(out: Floats, kind: int, left: Floats, right: Floats) -> None:
+def distances_into(out: Floats, kind: int, left: Floats, right: Floats) -> None:
     """Squared Euclidean (Gaussian) or city-block (Laplacian) distances.
 
     `left` holds a lifted point in each row, and `right` one in each column.
@@ -69,9 +69,17 @@ def _distances_into(out: Floats, kind: int, left: Floats, right: Floats) -> None
 
 
 @compiled
+def decay_into(out: np.ndarray, offset: int, distances: Floats, gamma: float) -> None:
+    """The kernel at these distances, into the columns of `out` from `offset` on."""
+    for row in range(len(distances)):
+        for column in span(0, distances.shape[1]):
+            out[row, unsigned(offset) + column] = _exp(-gamma * distances[row, column])
+
+
+@compiled
 def kernel_into(out: Floats, kind: int, gamma: float, left: Floats, right: Floats) -> None:
     """The kernel between the rows of `left` and the columns of `right`."""
-    _distances_into(out, kind, left, right)
+    distances_into(out, kind, left, right)
     flat = out.reshape(-1)
     for entry in range(len(flat)):
         flat[entry] = _exp(-gamma * flat[entry])

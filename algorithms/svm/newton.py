@@ -13,20 +13,19 @@ from skewbench.algorithms.svm import cholesky
 from skewbench.algorithms.svm.gram import subtract_rows
 from skewbench.algorithms.svm.smo import Subproblem, extremes
 
-# Makes a singular kernel factorable. It damps steps only; the residual stays exact.
-_RIDGE = 1e-11
 _LAPACK_SIZE = 24
 
 
 @compiled
-def _factor_in(kernel: Floats, factor: Floats, free: Ints, size: int, new_size: int) -> bool:
-    """Extend the factor from free[:size] to free[:new_size]."""
+def _factor_in(kernel: Floats, ridge: float, factor: Floats, free: Ints, size: int) -> bool:
+    """Extend the factor from free[:size] to all of `free`."""
+    new_size = len(free)
     new_rows = np.empty((new_size - size, new_size))
     for at in range(len(new_rows)):
         row = free[size + at]
         for column in span(0, size + at + 1):
             new_rows[at, column] = kernel[row, unsigned(free[column])]
-        new_rows[at, size + at] *= 1 + _RIDGE
+        new_rows[at, size + at] *= 1 + ridge
     if size == 0 and new_size > _LAPACK_SIZE:
         return cholesky.factorise(factor, new_rows)
     return cholesky.extend(factor, size, new_rows)
@@ -125,8 +124,11 @@ def _admit(problem: Subproblem, free: Ints, size: int, most: int, tol: float) ->
 
 
 @compiled
-def optimise_free_set(problem: Subproblem, tol: float, scratch: Floats) -> bool:
-    """Say whether the optimality gap fell below `tol`. The objective never rises either way."""
+def optimise_free_set(problem: Subproblem, tol: float, ridge: float, scratch: Floats) -> bool:
+    """Say whether the optimality gap fell below `tol`. The objective never rises either way.
+
+    `ridge` makes a singular kernel factorable. It damps steps only; the residual stays exact.
+    """
     kernel, lower, upper, beta, _ = problem
     count = len(beta)
     factor = scratch[: count * count].reshape(count, count)
@@ -144,7 +146,7 @@ def optimise_free_set(problem: Subproblem, tol: float, scratch: Floats) -> bool:
             free[at] = index
             new_size += 1
     for _ in range(4 * count):
-        if new_size == size or not _factor_in(kernel, factor, free, size, new_size):
+        if new_size == size or not _factor_in(kernel, ridge, factor, free[:new_size], size):
             break
         size = _descend(problem, factor, free, new_size)
         new_size = _admit(problem, free, size, 2 + size // 16, tol / 2)

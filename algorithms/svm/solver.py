@@ -40,7 +40,7 @@ class Dual(NamedTuple):
 
 
 @compiled
-def _solve_dense(problem: Subproblem, tol: float, scratch: Floats) -> None:
+def _solve_dense(problem: Subproblem, tol: float, ridge: float, scratch: Floats) -> None:
     size = len(problem.beta)
     for attempt in range(_MAX_ATTEMPTS):
         n_free = 0
@@ -50,7 +50,7 @@ def _solve_dense(problem: Subproblem, tol: float, scratch: Floats) -> None:
         steps = (size + n_free**3 // (300 * size)) << attempt
         if optimise_pairs(problem, tol, steps):
             return
-        if optimise_free_set(problem, tol, scratch):
+        if optimise_free_set(problem, tol, ridge, scratch):
             return
 
 
@@ -65,7 +65,8 @@ def _improve(gram: Gram, dual: Dual, residual: Floats, tol: float) -> None:
         vectors[0, at], vectors[1, at] = dual.lower[index], dual.upper[index]
         vectors[2, at], vectors[3, at] = dual.beta[index], residual[index]
     problem = Subproblem(gram.block, vectors[0], vectors[1], vectors[2], vectors[3])
-    _solve_dense(problem, tol, gram.scratch)
+    ridge = 1e-11 if gram.store.itemsize == 8 else 2e-6  # just above the kernel's rounding
+    _solve_dense(problem, tol, ridge, gram.scratch)
     fall, n_moved = np.empty(size), 0
     for at, index in enumerate(working):
         if problem.beta[at] != dual.beta[index]:

@@ -46,7 +46,7 @@ def test_with_nothing_to_resample_it_is_samme():
 def test_each_svm_round_is_svc_on_that_rounds_rows():
     rng = np.random.default_rng(0)
     X, y = blobs([80, 40, 15], spread=2)
-    learner = SVMLearner(X, 3, C=2, gamma=0.3, memory_mb=100)
+    learner = SVMLearner(X, 3, C=2, gamma=0.3, spare=12, memory_mb=100)
     for count in (10, 0, 40, 25):
         synthetic, labels = X[-count - 1 : -1] + 0.1, np.append(y, y[-count - 1 : -1])
         weights = rng.exponential(size=len(labels)) * (rng.random(len(labels)) > 0.3) / 100

@@ -74,6 +74,16 @@ def test_every_warm_start_ends_optimal(seed):
         np.testing.assert_allclose(path.margins[step].sum(axis=0), K @ beta + intercept, atol=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_single_precision_is_enough_at_a_small_c(seed):
+    X, labels, weights, gamma, _ = problem(seed)
+    weights /= weights.mean()
+    gram = TrainingKernel(X, "rbf", 100, precision=np.float32).gram(gamma)
+    path = fit_path(gram, labels, 2, np.array([16.0]), weights, 0.8 * TOL)
+    K = rbf_kernel(X, gamma=gamma)
+    assert_optimal(K, labels, 16 * weights, signed_alphas(path), path.intercepts[0, 0])
+
+
 def test_an_indefinite_kernel_still_ends_at_a_stationary_point():
     X, labels, weights, _, _ = problem(1)
     K = np.tanh(X @ X.T)
@@ -98,7 +108,7 @@ def test_stored_rows_stay_right_as_spare_rows_come_and_go(memory_mb):
     gram = kernel.gram(0.5)
     for _ in range(25):
         visitors = rng.normal(size=(rng.integers(0, 21), 3))
-        kernel.replace_spare(gram, visitors)
+        gram = kernel.with_visitors(gram, visitors)
         K = rbf_kernel(np.vstack([X, visitors]), gamma=0.5)
         rows, factors, target = rng.permutation(len(K))[:30], rng.normal(size=30), np.zeros(len(K))
         subtract_kernel_rows(target, gram, rows, factors)
