@@ -22,9 +22,10 @@ BINARY = {
     "german": ("german", None),
     "kc1": ("kc1", None),
 }
-MULTICLASS = {
-    name: (name, None) for name in ["glass", "yeast", "landsat", "balance", "car", "page-blocks"]
-}
+# The boosting loop was tuned on the first five only.
+_TUNED_ON = ["glass", "yeast", "landsat", "car", "page-blocks"]
+_UNSEEN = ["balance", "cleveland", "contraceptive", "dermatology", "flare"]
+MULTICLASS = {name: (name, None) for name in _TUNED_ON + _UNSEEN}
 
 
 class Rows(NamedTuple):

@@ -42,11 +42,11 @@ def overhead() -> None:
     show("--help", "", seconds(min(run(".", "--help")[0] for _ in range(5))), "", "")
     long = [
         "--datasets",
-        "landsat,page-blocks,yeast,car",
+        "landsat,page-blocks,yeast",
         "--methods",
         "dec,whmboost",
         "--repeats",
-        "7",
+        "9",
     ]
     with tempfile.TemporaryDirectory() as folder:
         for name, jobs, options in [

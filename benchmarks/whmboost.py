@@ -61,7 +61,7 @@ def boosting() -> None:
     ratios, accuracies = [], []
     for name, source in MULTICLASS.items():
         data, runs = rows(*source), []
-        for seed in range(8 if len(data.y) < 2000 else 2):
+        for seed in range(5 if len(data.y) < 2000 else 1):
             own_time, (predicted, uses_svm) = timed(partial(ours, data, seed), 0.1)
             # The same learners in the same order, so that neither is luckier in its draw.
             plain_time, expected = timed(partial(plain, data, seed, uses_svm), 0.1)

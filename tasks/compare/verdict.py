@@ -14,6 +14,12 @@ def joined(names: list[str], last: str = "and") -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {last} {names[-1]}"
 
 
+def some_of(methods: list[str], last: str = "and") -> str:
+    """The first few by name, since a sentence of twenty names says nothing."""
+    named = methods if len(methods) <= 5 else [*methods[:3], f"{len(methods) - 3} others"]
+    return joined(named, last)
+
+
 def verdict(result: Comparison, versus_leader: dict[str, Versus]) -> str:
     return f"{_who_leads(result)} {_is_it_real(result, versus_leader)}"
 
@@ -32,7 +38,7 @@ def _who_leads(result: Comparison) -> str:
     if len(level) == len(result.ranks):
         return f"All methods tie on {title}, with {basis}."
     if len(level) > 1:
-        return f"{joined(level)} share the lead on {title}, with {basis}."
+        return f"{some_of(level)} share the lead on {title}, with {basis}."
     return f"{leader} leads on {title}, with {basis}."
 
 
@@ -67,8 +73,8 @@ def _is_it_real(result: Comparison, versus_leader: dict[str, Versus]) -> str:
     if not close:
         return f"The lead is real: it beats every other method {test}."
     return (
-        f"It beats {joined(beaten)} {test}, but there is no evidence that it is better than "
-        f"{joined(close, 'or')}."
+        f"It beats {some_of(beaten)} {test}, but there is no evidence that it is better than "
+        f"{some_of(close, 'or')}."
     )
 
 

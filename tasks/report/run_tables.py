@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from skewbench.tasks.compare.standings import Winner
-from skewbench.tasks.compare.verdict import joined, metric_title
+from skewbench.tasks.compare.verdict import joined, metric_title, some_of
 from skewbench.tasks.records import Changes, Dataset, Evaluation, Run, Status
 from skewbench.tasks.report.table import Cell, Table, number, p_value, words
 
@@ -32,7 +32,7 @@ def winners_table(run: Run, winners: dict[str, Winner]) -> Table:
         close = [name for name, each in versus.items() if not each.is_significant]
         champion = run.champions[dataset]
         title = champion.method + f" ({champion.reason})" * (champion.method != method)
-        listed = "all others" if 1 < len(close) == len(versus) else ", ".join(close) or "none"
+        listed = "all others" if 1 < len(close) == len(versus) else some_of(close or ["none"])
         score, optimism = number(winner.comparison.means[method]), number(winner.optimism)
         table.rows.append(
             [words(dataset), words(method), score, optimism, words(listed), words(title)]
