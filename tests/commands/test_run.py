@@ -116,7 +116,7 @@ def test_twenty_kills_at_random_moments_lose_nothing(folder):
 
 @pytest.mark.slow
 def test_two_runs_share_a_workspace(folder):
-    first = start(folder, *RUN, "60", "--out", "a", "--jobs", "1")
+    first = start(folder, *RUN, "35", "--out", "a", "--jobs", "1")
     time.sleep(1)
     second = start(folder, "run", "claims.csv", "--methods", "logistic", "--out", "b")
     wait_for(lambda: checkpoints(folder))
