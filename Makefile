@@ -37,5 +37,6 @@ $(VENV)/installed: pyproject.toml constraints.txt
 # numba does not notice when a function that a cached one calls has changed in another file.
 $(VENV)/compiled: $(VENV)/installed $(COMPILED)
 	find algorithms -name '*.nb[ic]' -delete
+	$(BIN)/python -m compileall -q skewbench algorithms tasks flows deployments
 	$(BIN)/python -c 'from skewbench.tasks.train.job import warm_up; warm_up()'
 	touch $@
