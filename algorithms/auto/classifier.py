@@ -88,7 +88,8 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
                 rows = everything[held][np.argsort(lots[held])[:_FOREST_ROWS]]
                 opinions = np.hstack([opinions, self._opinions(trained, data.X[rows])])
                 truth = np.concatenate([truth, labels[rows]])
-        self.pool_, self.sizes_ = Pool.fit(opinions, truth), np.bincount(labels) + EXTRA_ROWS
+        self.pool_ = Pool.fit(opinions, truth)
+        self.sizes_ = np.bincount(labels).astype(np.float64) + EXTRA_ROWS
         held_out = self.pool_.probabilities(opinions, self.sizes_)
         self.power_ = rarity_power(self.metric, held_out, self.sizes_)
         self.members_ = [fitted(*plan, everything) for plan in plans.values()]
