@@ -125,3 +125,15 @@ def test_two_runs_share_a_workspace(folder):
     flow_runs, task_runs, mlflow_runs = states(folder)
     assert flow_runs == ["COMPLETED"] * 3 and set(task_runs) == {"COMPLETED"}
     assert mlflow_runs == ["FINISHED"] * 7
+
+
+@pytest.mark.slow
+def test_a_run_resumed_after_ctrl_c_scores_as_an_undisturbed_one(folder):
+    process = start(folder, *RUN, "8")
+    wait_for(lambda: checkpoints(folder))
+    process.send_signal(signal.SIGINT)
+    assert process.wait(5) == 130
+    finish(folder, 8, "--out", "resumed")
+    finish(folder, 8, "--out", "calm", "--fresh")
+    resumed, calm = (folder / name / "scores.csv" for name in ("resumed", "calm"))
+    assert resumed.read_bytes() == calm.read_bytes()

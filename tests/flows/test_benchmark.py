@@ -239,3 +239,39 @@ def test_a_dask_cluster_gives_the_local_scores_though_a_worker_is_killed(tmp_pat
             killed.result()
     assert summary.trials["computed"] == 24
     assert Path("a/scores.csv").read_bytes() == Path("b/scores.csv").read_bytes()
+
+
+FAULTY = """
+import os, time
+from pathlib import Path
+from sklearn.naive_bayes import GaussianNB
+
+class Model(GaussianNB):
+    def fit(self, X, y):
+        for fuse in sorted(Path("fuses").glob("*"))[:1]:
+            fault = fuse.read_text()
+            fuse.unlink()
+            exec(fault)
+        return super().fit(X, y)
+"""
+FAULTS = ["1 / 0", "time.sleep(600)", "hoard = b'x' * 10**9; time.sleep(600)", "os._exit(3)"]
+
+
+@pytest.mark.slow
+def test_faults_within_trials_and_a_damaged_checkpoint_change_no_score(tmp_path):
+    Path("faulty.py").write_text(FAULTY)
+    Path("fuses").mkdir()
+    limits = {"time_limit": 10, "memory_limit_mb": 900}
+    plan = study(f"{tmp_path}/faulty.py:Model", repeats=9).model_copy(update=limits)
+    benchmark(plan, workspace=Path("calm"), out=Path("a"), jobs=1)
+    for number, fault in enumerate(FAULTS):
+        Path("fuses", str(number)).write_text(fault)
+    with pytest.raises(StudyFailed) as caught:
+        benchmark(plan, jobs=1)
+    report = caught.value.summary.report.read_text()
+    assert all(cause in report for cause in ("ZeroDiv", "time limit", "memory limit", "status 3"))
+    earliest = min(Path(".skewbench/checkpoints").iterdir(), key=lambda path: path.stat().st_mtime)
+    earliest.write_bytes(earliest.read_bytes()[:-40])
+    trials = benchmark(plan, out=Path("b"), jobs=1).trials
+    assert (trials["computed"], trials["reused"]) == (5, 4)
+    assert Path("a/scores.csv").read_bytes() == Path("b/scores.csv").read_bytes()
