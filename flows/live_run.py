@@ -94,7 +94,7 @@ class LiveRun:
 
     def summarise(self, standings: Standings, out: Path) -> Summary:
         run, trainings = self.run, [each.training for each in self.run.evaluations]
-        fits = [fit for each in trainings for fit in [*each.trials, each.model] if fit]
+        fits = [fit for each in trainings for fit in each.fits]
         summary = Summary(
             study=run.study.name,
             verdict=standings.comparisons[run.study.metric].verdict,

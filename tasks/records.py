@@ -117,10 +117,13 @@ class Training(Record):
     model: Outcome | None
 
     @property
+    def fits(self) -> list[Outcome]:
+        """The trials, and the refit if there was one."""
+        return [*self.trials, self.model] if self.model else self.trials
+
+    @property
     def failures(self) -> list[Outcome]:
-        return [
-            each for each in [*self.trials, self.model] if each and each.status is Status.FAILED
-        ]
+        return [each for each in self.fits if each.status is Status.FAILED]
 
 
 class Evaluation(Record):

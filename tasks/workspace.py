@@ -61,6 +61,10 @@ class Workspace:
             )
         return workspace
 
+    @property
+    def mlflow_store(self) -> Path:
+        return self.root / "mlflow.db"
+
     def table(self, digest: str) -> Path:
         return self.root / "datasets" / f"{digest}.parquet"
 

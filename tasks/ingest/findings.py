@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import counted, listing
-from skewbench.tasks.records import Finding, Kind, digest
+from skewbench.tasks.records import Finding, Kind
 from skewbench.tasks.values.numbers import plain_numbers
 
 _TINY = 10
@@ -55,7 +55,3 @@ def row_hashes(features: pd.DataFrame, kinds: dict[str, Kind], labels: Ints) -> 
                 )
     table = pd.DataFrame(columns, copy=False)
     return np.sort(pd.util.hash_pandas_object(table, index=False).to_numpy())
-
-
-def rows_digest(hashes: np.ndarray) -> str:
-    return digest(hashes.tobytes())

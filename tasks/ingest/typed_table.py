@@ -9,7 +9,7 @@ from skewbench.tasks.ingest import findings as describe
 from skewbench.tasks.ingest import labels as labelling
 from skewbench.tasks.ingest.leaks import find_leaks
 from skewbench.tasks.ingest.raw_table import RawTable
-from skewbench.tasks.records import Dataset, Finding, Kind, Notation
+from skewbench.tasks.records import Dataset, Finding, Kind, Notation, digest
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.values.columns import convert, infer_kind, infer_notation
 from skewbench.tasks.values.widths import encoded_width
@@ -82,7 +82,7 @@ def type_table(
         time=spec.time,
         notation=notation,
         findings=findings,
-        rows_digest=describe.rows_digest(hashes),
+        rows_digest=digest(hashes.tobytes()),
     )
     stored = frame[[name for name in frame if name in (*features, spec.group, spec.time)]]
     stored[target] = categories

@@ -25,14 +25,16 @@ FILE_NAME = "model.zip"
 _KNOWN_TYPES = set(Path(__file__).with_name("known_types.txt").read_text().split())
 
 
-def dump_model(model: TableModel) -> bytes:
-    name, data = "model.pickle", None
+def _serialised(model: TableModel) -> tuple[str, bytes]:
     with suppress(Exception):  # skops cannot write every object
         data = skops.io.dumps(model)
         if _KNOWN_TYPES.issuperset(skops.io.get_untrusted_types(data=data)):
-            name = "model.skops"
-    if data is None or name == "model.pickle":
-        data = cloudpickle.dumps(model)
+            return "model.skops", data
+    return "model.pickle", cloudpickle.dumps(model)
+
+
+def dump_model(model: TableModel) -> bytes:
+    name, data = _serialised(model)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("format.json", json.dumps({"format": FORMAT}))

@@ -10,7 +10,7 @@ OWN_STORE = "workspace"
 
 
 def own_store(workspace: Workspace) -> str:
-    return f"sqlite:///{workspace.root / 'mlflow.db'}"
+    return f"sqlite:///{workspace.mlflow_store}"
 
 
 def tracking_uri(workspace: Workspace) -> str:

@@ -61,8 +61,7 @@ def _remove_unused(workspace: Workspace, runs: list[Run], spare_since: float | N
         for splits in run.splits.values():
             used.update(map(workspace.split, [*splits.digests, splits.whole]))
         for training in (each.training for each in run.evaluations):
-            fits = filter(None, [*training.trials, training.model])
-            used.update(workspace.checkpoint(fit.key) for fit in fits)
+            used.update(workspace.checkpoint(fit.key) for fit in training.fits)
     for folder in {
         path("").parent for path in (workspace.table, workspace.split, workspace.checkpoint)
     }:

@@ -72,7 +72,7 @@ class Tracker:
             self.trouble = f"MLflow could not be written to; a later run will log this one. {cause}"
 
     def connect(self) -> None:
-        home, store = self._workspace.root / "mlflow.home", self._workspace.root / "mlflow.db"
+        home, store = self._workspace.root / "mlflow.home", self._workspace.mlflow_store
         here = str(self._workspace.root)
         if self._is_own and not (home.exists() and home.read_text() == here):
             # MLflow's paths are absolute, so a moved workspace gets a new view.

@@ -148,7 +148,7 @@ class RunView:
 
 
 def _status_tags(training: Training) -> dict[str, str]:
-    causes = {trial.cause for trial in [*training.trials, *training.failures] if trial.cause}
+    causes = {fit.cause for fit in training.fits if fit.cause}
     tags = {
         "reused_trials": str(sum(trial.reused for trial in training.trials)),
         "reused": str(all(trial.reused for trial in training.trials)).lower(),
