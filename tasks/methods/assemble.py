@@ -118,10 +118,22 @@ def _after_sampler(estimator: Any, recipe: Recipe, setting: Setting) -> Any:
     if recipe.spec.sampler not in kinds:
         raise unknown("sampler", str(recipe.spec.sampler), kinds)
     sampler = _set(kinds[recipe.spec.sampler](), recipe.spec.sampler_params)
+    if _tunes_itself(estimator):
+        raise InputError(
+            "It tunes itself on held-out rows, and a sampler would put copies of its training rows "
+            "among them. Leave out the sampler, or give a `search` to a method with fixed settings."
+        )
     if not is_ours(sampler):
         sampler = _fit_for_small_classes(sampler, setting.smallest_class, kinds)
     snap = FunctionSampler(func=snap_categories, kw_args={"blocks": setting.category_blocks})
     return Pipeline([("sampler", sampler), ("snap", snap), ("model", estimator)])
+
+
+def _tunes_itself(estimator: Any) -> bool:
+    params = estimator.get_params(deep=False)
+    if is_ours(estimator) and ("selection" in params or isinstance(estimator, algorithms.FuzzySVC)):
+        return bool(params.get("selection"))
+    return "cv" in params
 
 
 def _fit_for_small_classes(sampler: Any, smallest: int, kinds: dict[str, Any]) -> Any:

@@ -27,6 +27,7 @@ class Method:
     cost: Callable[[costs.Size], costs.Cost] = costs.forest
     code: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
+    own_search: tuple[str, ...] = ()  # the parameters of a search that `space` can stand in for
     two_classes_only: bool = False
     sees_test_rows: bool = False  # so it can never be ranked
 
@@ -55,6 +56,7 @@ def _svm(summary: str, membership: str | None, balance: bool = True) -> Method:
         costs.svm_search.times((1 + 8 * has_decay) * (1 + needs_svm)),
         _SVM_CODE,
         ("numba",),
+        own_search=("Cs", "gammas", "decays", "refine"),
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from skewbench import algorithms
 from skewbench.algorithms.scoring import METRICS
 from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.methods import own_code
@@ -84,14 +85,14 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
     else:
         method = _built_in(spec.method)
     if spec.sampler:
-        method = replace(
-            method,
-            code=(*method.code, "algorithms.sampling"),
-            libraries=(*method.libraries, "imbalanced-learn"),
-        )
+        method = _with_sampler(method, spec.sampler)
     space = {name: values for name, values in method.space.items() if name not in spec.params}
     budget = study.tuning_budget if spec.on_budget else None
-    search = spec.search or (space if budget else {})
+    # Our search resamples within each inner fold, which an estimator's own cannot do.
+    stands_in = (
+        spec.sampler and method.own_search and spec.params.keys().isdisjoint(method.own_search)
+    )
+    search = spec.search or (space if budget or stands_in else {})
     aims_at_metric = bool(search or spec.tune_threshold or spec.method == "auto")
     return Recipe(
         spec=spec,
@@ -105,6 +106,15 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
             own or b"",
         ),
         libraries=versions(*_EVERY_TRIAL_LIBRARIES, *method.libraries) | libraries,
+    )
+
+
+def _with_sampler(method: Method, sampler: str) -> Method:
+    is_ours = sampler in algorithms.__all__
+    return replace(
+        method,
+        code=(*method.code, *["algorithms.sampling"] * is_ours),
+        libraries=(*method.libraries, "imbalanced-learn", *["numba"] * is_ours),
     )
 
 

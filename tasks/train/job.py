@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from skewbench.algorithms.fallback import FallbackWarning
+from skewbench.tasks.methods.assemble import check
 from skewbench.tasks.methods.resolve import Recipe
 from skewbench.tasks.records import Dataset, Outcome, Status
 from skewbench.tasks.split.splits import Split
@@ -71,6 +72,7 @@ class Job:
 
     def _fit(self) -> tuple[Outcome, bytes]:
         table, split = _read_table(self.table_file), Split.from_bytes(self.split)
+        check(self.recipe)  # which imports its libraries, so that no trial is charged for that
         started = time.perf_counter()
         fitted = fit_model(
             table, self.dataset, split, self.recipe, self.seed, self.chosen, self.search

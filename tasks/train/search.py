@@ -46,9 +46,10 @@ def tune(estimator: Any, recipe: Recipe, rows: Rows, seed: int, earlier: Search 
         ParameterSampler(recipe.search, recipe.budget, random_state=seed) if is_sampled else grid
     )
     # Calibrating every candidate SVM would cost sixfold.
-    uncalibrated = is_ours(estimator) and hasattr(estimator, "probability") and metric != "log_loss"
+    model = estimator["model"] if recipe.spec.sampler else estimator
+    uncalibrated = is_ours(model) and hasattr(model, "probability") and metric != "log_loss"
     if uncalibrated:
-        estimator.set_params(probability=False)
+        model.set_params(probability=False)
     np.random.seed(seed)  # for estimators that draw from the global generator
     search = earlier or _try_all(estimator, candidates, rows)
     best = max(

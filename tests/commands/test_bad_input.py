@@ -49,6 +49,15 @@ def test_a_slip_gets_status_2_and_the_nearest_name(capsys, command, message):
         ('datasets = ["glass"]\nseed = "x"', "seed: Input should be a valid integer"),
         ('datasets = ["glass"]\nmethods = [{method="dec", params={refin=true}}]', "mean 'refine'?"),
         ('datasets = ["glass"]\nmethods = [{method="dec", sampler="SMOT"}]', "mean 'SMOTE'?"),
+        *(
+            (f'datasets = ["glass"]\nmethods = [{{sampler="SMOTE", {method}}}]', "tunes itself")
+            for method in [
+                'method="auto"',
+                'method="whmboost-a"',
+                'method="dec", params={Cs=[1, 2]}',
+                'method="sklearn.linear_model:RidgeClassifierCV"',
+            ]
+        ),
         ('datasets = ["glass"\nseed = 1', "line 2"),
     ],
 )

@@ -117,6 +117,28 @@ def test_a_sampler_a_search_and_a_threshold_combine(workspace, sampler):
         assert not training.failures and training.model.chosen.keys() == {"C"}
 
 
+def test_an_svm_after_a_sampler_is_not_tuned_on_copies_of_its_training_rows(workspace):
+    """Such tuning rewards a kernel narrow enough to memorise the rare rows."""
+    y = np.repeat([0, 1], [270, 30])
+    X = np.random.default_rng(0).normal(size=(300, 20)) + 0.4 * y[:, None]
+    method, plan = (
+        {"method": "svm", "sampler": "RandomOverSampler"},
+        Splitting(repeats=2, inner_folds=2),
+    )
+    dataset = ingested(table(X, y), workspace)
+    result = evaluated(dataset, method, workspace, metric="gmean", splitting=plan)
+    assert result.mean("gmean") > 0.6  # the best possible is 0.81
+
+
+@pytest.mark.parametrize(
+    ("sampler", "is_compiled"), [("SMOTE", False), ("AverageSizeBalancer", True)]
+)
+def test_numba_is_among_a_trials_libraries_only_if_it_is_used(workspace, sampler, is_compiled):
+    method = {"method": "logistic", "sampler": sampler}
+    training = evaluated(ingested(claims(), workspace), method, workspace, repeats=1).training
+    assert ("numba" in training.libraries) == is_compiled
+
+
 def test_blended_categories_are_snapped_back():
     X = np.array([[0.5, 0.3, 0.7], [0.5, 0.2, 0.0]])
     assert snap_categories(X, None, [[1, 2]])[0].tolist() == [[0.5, 0, 1], [0.5, 0, 0]]
