@@ -62,7 +62,7 @@ def benchmark(
         keep_runs: Afterwards, prune all but this many runs of each study.
     """
     study = load_study(study) if isinstance(study, str) else study
-    store, folder = Workspace.open(workspace), out_folder(study.name, out)
+    store, folder = Workspace.open(workspace), out_folder(study.name, out, study.files)
     with live_run(study, store, jobs, dask) as live:
         datasets = [
             ingest(spec, store, study.suite, data_folder(data_dir)) for spec in study.datasets

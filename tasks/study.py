@@ -189,6 +189,10 @@ class Study(_Strict):
         default=None, description="A paper's tables."
     )
 
+    @property
+    def files(self) -> list[Path]:
+        return [spec.path for spec in self.datasets if spec.path]
+
     @field_validator("metric")
     @classmethod
     def _known_metric(cls, metric: str) -> str:

@@ -20,7 +20,7 @@ from skewbench.tasks.workspace import Workspace
 
 def main(options: Namespace) -> int:
     study = study_from(options)
-    out = out_folder(study.name, options.out)
+    out = out_folder(study.name, options.out, study.files)
     if options.dry_run:
         return import_module("skewbench.commands.dry_run").show(study, options)
     with (

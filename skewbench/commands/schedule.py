@@ -19,7 +19,7 @@ def main(options: Namespace) -> int:
     source = str(Path(source).resolve()) if source and Path(source).suffix else source
     folders = {
         "workspace": options.workspace,
-        "out": out_folder(study.name, options.out),
+        "out": out_folder(study.name, options.out, study.files),
         "data_dir": data_folder(options.data_dir),
     }
     parameters = {name: str(folder.resolve()) for name, folder in folders.items() if folder}

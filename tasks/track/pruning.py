@@ -1,6 +1,7 @@
 """Freeing the disk: forgetting old runs, and all that only they needed."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,9 @@ from skewbench.tasks.track.location import OWN_STORE, own_store, tracker_id
 from skewbench.tasks.track.tracker import Tracker
 from skewbench.tasks.track.view import RUN_TAG, model_ids, search
 from skewbench.tasks.workspace import Workspace
+
+# A project's own folder may serve as the workspace, and have a datasets/ or checkpoints/ already.
+_OUR_FILE = re.compile(r"\.?[0-9a-f]{32}\.(parquet|npz|zip|draft)")
 
 
 class Pruned(NamedTuple):
@@ -67,7 +71,7 @@ def _remove_unused(workspace: Workspace, run_ids: list[str], spare_since: float 
     for folder in {
         path("").parent for path in (workspace.table, workspace.split, workspace.checkpoint)
     }:
-        for path in folder.glob("*"):
+        for path in (each for each in folder.glob("*") if _OUR_FILE.fullmatch(each.name)):
             if path not in used and not (spare_since and path.stat().st_mtime >= spare_since):
                 path.unlink()
 
