@@ -51,7 +51,7 @@ class Finding(Record):
     @property
     def is_notable(self) -> bool:
         """Whether the table was taken in a way that the user may not have meant."""
-        return self.kind in ("target", "identifier", "leak", "unlabelled", "similar_labels")
+        return self.kind not in ("gaps", "tiny_class")
 
 
 class Dataset(Record):

@@ -59,7 +59,7 @@ def _by_pair(run: Run) -> dict[tuple[str, str], Evaluation]:
 def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | None:
     """The change in the study's metric, if there is one and it can be tested."""
     metric, dataset = run.study.metric, now.training.dataset
-    old, new = then.scores[metric], now.scores[metric]
+    old, new = then.scores.get(metric, {}), now.scores[metric]
     old_splits, new_splits = previous.splits[dataset], run.splits[dataset]
     shared = [n for n in new if n in old and old_splits.digests[n] == new_splits.digests[n]]
     if len(shared) > 1:

@@ -21,7 +21,9 @@ _ROLES = {
     "split": ("split", "fold", "repeat", "seed", "run"),
 }
 _LOWER_IS_BETTER = re.compile(
-    r"loss|error|brier|(?<![a-z])(time|runtime|seconds|rank|r?mse|mae|fpr|fnr|cost)(?![a-z])", re.I
+    r"loss|error|brier|entropy|deviance|false|duration|latency"
+    r"|(?<![a-z])(time|runtime|seconds|rank|r?mse|map?e|fpr|fnr|fdr|ece|nll|miss|cost)(?![a-z])",
+    re.I,
 )
 
 

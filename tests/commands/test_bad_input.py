@@ -67,6 +67,20 @@ def test_a_bad_study_file(folder, capsys, text, message):
     assert message in capsys.readouterr().err
 
 
+def test_results_never_take_the_place_of_the_input(folder, capsys):
+    (folder / "claims.csv").rename(folder / "scores.csv")
+    assert main(["run", "scores.csv", "--out", str(folder)]) == 2
+    assert "could overwrite" in capsys.readouterr().err
+
+
+def test_prune_spares_a_users_own_files_in_the_workspaces_folders(folder):
+    assert main(["run", "claims.csv", "--dry-run", "--workspace", "."]) == 0
+    (folder / "checkpoints" / "epoch-1").mkdir(parents=True)
+    (folder / "claims.csv").rename(folder / "datasets" / "claims.csv")
+    assert main(["prune", "--workspace", "."]) == 0
+    assert [path.name for path in folder.glob("datasets/*")] == ["claims.csv"]
+
+
 def test_inspect(capsys):
     assert main(["inspect", "claims.csv", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)

@@ -57,9 +57,18 @@ def test_long_and_wide_agree_and_a_clear_lead_is_real(compare):
     assert "The lead is real" in found["score"]["verdict"]
 
 
-def test_a_loss_is_ranked_low_to_high(compare):
-    table = wide(8, a=0.9, b=0.7).melt("dataset", var_name="method", value_name="log_loss")
-    assert compare(table)["log_loss"]["control"] == "b"
+@pytest.mark.parametrize(
+    ("metric", "best"),
+    [
+        ("log_loss", "b"),
+        ("cross_entropy", "b"),
+        ("false_alarms", "b"),
+        ("neg_log_loss", "a"),
+    ],
+)
+def test_a_loss_is_ranked_low_to_high(compare, metric, best):
+    table = wide(8, a=0.9, b=0.7).melt("dataset", var_name="method", value_name=metric)
+    assert compare(table)[metric]["control"] == best
 
 
 def test_a_gap_leaves_out_its_data_set_and_says_so(compare):
