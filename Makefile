@@ -38,5 +38,5 @@ $(VENV)/installed: pyproject.toml constraints.txt
 $(VENV)/compiled: $(VENV)/installed $(COMPILED)
 	find algorithms -name '*.nb[ic]' -delete
 	$(BIN)/python -m compileall -q skewbench algorithms tasks flows deployments
-	$(BIN)/python -c 'from skewbench.tasks.train.job import warm_up; warm_up()'
+	$(BIN)/python -c 'from skewbench.tasks.train.warm_up import warm_up; warm_up()'
 	touch $@

@@ -14,7 +14,7 @@ def main(names: list[str]) -> None:
 
     from benchmarks import auto, growth, pipeline, svm, whmboost
     from skewbench.algorithms.fallback import FallbackWarning
-    from skewbench.tasks.train.job import warm_up
+    from skewbench.tasks.train.warm_up import warm_up
 
     parts = [
         svm.search,

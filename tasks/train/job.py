@@ -3,12 +3,12 @@
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
@@ -45,10 +45,12 @@ class Job:
         recipe = replace(self.recipe, code_file=code and folder / code.name)
         return replace(self, table_file=folder / self.table_file.name, recipe=recipe)
 
-    def prepare(self) -> None:
+    def prepare(self, on_compiling: Callable[[], None]) -> None:
         """Do what is neither charged to the trial nor held to its time limit."""
         if "numba" in self.recipe.libraries:
-            warm_up()
+            from skewbench.tasks.train.warm_up import warm_up
+
+            warm_up(on_compiling)
 
     def run(self) -> tuple[Outcome, bytes]:
         started = time.perf_counter()
@@ -104,13 +106,3 @@ class Job:
 @lru_cache(maxsize=2)
 def _read_table(path: Path) -> pd.DataFrame:
     return pd.read_parquet(path)
-
-
-@cache
-def warm_up() -> None:
-    """Load the compiled code, or compile it if this is the first time."""
-    from skewbench.algorithms import FuzzySVC, WHMBoostClassifier
-
-    X, y = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 3 // 2
-    for estimator in (FuzzySVC(), WHMBoostClassifier(8, random_state=0)):
-        estimator.fit(X, y).predict(X)

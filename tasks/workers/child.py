@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 from skewbench.tasks.processes import collect_garbage_rarely
+from skewbench.tasks.workers.executor import COMPILING, READY
 
 
 def serve(preload: list[str]) -> None:
@@ -13,15 +14,18 @@ def serve(preload: list[str]) -> None:
     # A method that prints or reads must not get between the two processes.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def send(message: bytes) -> None:
+        replies.write(message)
+        replies.flush()
+
     for module in preload:
         import_module(module)
     while requests.peek():
         work = pickle.load(requests)
-        work.prepare()
-        replies.write(b".")  # the time limit runs from here
-        replies.flush()
-        pickle.dump(work.run(), replies)
-        replies.flush()
+        work.prepare(lambda: send(COMPILING))
+        send(READY)  # the time limit runs from here
+        send(pickle.dumps(work.run()))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,13 @@
 """The one interface behind which fits run."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self
+
+# What a worker process sends while it prepares, and once it has.
+COMPILING, READY = b"c", b"."
 
 
 class Work(Protocol):
@@ -12,7 +16,7 @@ class Work(Protocol):
     @property
     def files(self) -> list[Path]: ...
     def moved_to(self, folder: Path) -> Self: ...
-    def prepare(self) -> None: ...
+    def prepare(self, on_compiling: Callable[[], None]) -> None: ...
     def run(self) -> Any: ...
     def failed(self, cause: str) -> Any: ...
 

@@ -11,12 +11,13 @@ import threading
 import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import psutil
 
 from skewbench.tasks.processes import Tethered
-from skewbench.tasks.workers.executor import Limits, Work
+from skewbench.tasks.workers.executor import COMPILING, Limits, Work
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES}
@@ -78,7 +79,9 @@ class Worker:
         pickle.dump(work, requests)
         requests.flush()
         self._wait(Limits(_PREPARING_SECONDS, None))
-        os.read(replies.fileno(), 1)
+        while os.read(replies.fileno(), 1) == COMPILING:
+            _announce_compiling()
+            self._wait(Limits(_PREPARING_SECONDS, None))
         self._wait(limits)
         return pickle.load(replies)
 
@@ -92,6 +95,11 @@ class Worker:
             with suppress(psutil.Error):
                 if psutil.Process(process.pid).memory_info().rss > megabytes * 1e6:
                     raise _Stopped(f"It used more than the memory limit of {megabytes:,.0f} MB.")
+
+
+@cache
+def _announce_compiling() -> None:
+    sys.stderr.write("Compiling the solver for this machine, which takes a minute or two, once.\n")
 
 
 def _death(status: int) -> str:

@@ -67,7 +67,8 @@ def summary_in(folder):
 def test_a_study_runs_beside_a_users_own_tasks_and_flows(python, folder):
     command = [python.with_name("skewbench"), "run", "--datasets", "glass", "--repeats", "2"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    assert len(done.stderr.splitlines()) == 1, "only the progress bar"
+    notice, bar = done.stderr.splitlines()
+    assert notice.startswith("Compiling") and bar.startswith("Trials")
     assert summary_in(folder / "results" / "quick")["trials"]["computed"] == 12
 
 

@@ -241,6 +241,42 @@ def test_a_dask_cluster_gives_the_local_scores_though_a_worker_is_killed(tmp_pat
     assert Path("a/scores.csv").read_bytes() == Path("b/scores.csv").read_bytes()
 
 
+@pytest.mark.slow
+def test_dask_workers_that_join_after_the_run_began_are_all_given_work(tmp_path):
+    from distributed import LocalCluster
+
+    Path("meeting").mkdir()
+    Path("together.py").write_text(TOGETHER.format(meeting=str(tmp_path / "meeting")))
+    methods = [{"method": f"{tmp_path}/together.py:Model", "name": name} for name in "abcd"]
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": "dask"}
+    with LocalCluster(n_workers=0, threads_per_worker=2, **options) as cluster:
+
+        def join_late():
+            wait_for(lambda: cluster.scheduler.tasks)
+            cluster.scale(2)
+
+        with ThreadPoolExecutor() as threads:
+            joined = threads.submit(join_late)
+            summary = benchmark(study(*methods, repeats=1), dask=cluster.scheduler_address)
+            joined.result()
+    assert not summary.failures and len(list(Path("meeting").iterdir())) == 4
+
+
+TOGETHER = """
+import os, time
+from pathlib import Path
+from sklearn.naive_bayes import GaussianNB
+
+class Model(GaussianNB):
+    def fit(self, X, y):
+        Path({meeting!r}, str(os.getpid())).touch()
+        deadline = time.monotonic() + 90
+        while len(os.listdir({meeting!r})) < 4:
+            assert time.monotonic() < deadline, "Four fits never ran at once."
+            time.sleep(0.1)
+        return super().fit(X, y)
+"""
+
 FAULTY = """
 import os, time
 from pathlib import Path
