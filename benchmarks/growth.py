@@ -52,7 +52,8 @@ def estimators() -> None:
     heading("Fit and prediction", "Estimator", "Usual", *(f"10x {axis}" for axis in axes))
     tables = [_table(shape) for shape in (Shape(), *map(Shape().grown, axes))]
     for name in _ESTIMATORS:
-        times = [timed(partial(_fit_and_predict, name, *table), 0.3)[0] for table in tables]
+        # Long enough for a second call where the first pays for fresh memory.
+        times = [timed(partial(_fit_and_predict, name, *table), 2)[0] for table in tables]
         show(f"`{name}`", *map(seconds, times))
 
 
