@@ -117,7 +117,8 @@ def _after_sampler(estimator: Any, recipe: Recipe, setting: Setting) -> Any:
     kinds = {name: kind for name, kind in kinds.items() if hasattr(kind, "fit_resample")}
     if recipe.spec.sampler not in kinds:
         raise unknown("sampler", str(recipe.spec.sampler), kinds)
-    sampler = _set(kinds[recipe.spec.sampler](), recipe.spec.sampler_params)
+    required = {"categorical_features": None} if recipe.spec.sampler == "SMOTENC" else {}
+    sampler = _set(kinds[recipe.spec.sampler](**required), recipe.spec.sampler_params)
     if _tunes_itself(estimator):
         raise InputError(
             "It tunes itself on held-out rows, and a sampler would put copies of its training rows "

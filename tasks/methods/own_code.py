@@ -4,6 +4,7 @@ import ast
 import atexit
 import importlib.util
 import json
+import pickletools
 import shutil
 import sys
 import tempfile
@@ -95,6 +96,13 @@ def pickled(estimator: Any) -> bytes:
     finally:
         for module in local:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def libraries_in(pickle: bytes) -> dict[str, str]:
+    """The versions of the packages that a pickle names."""
+    texts = (argument for _, argument, _ in pickletools.genops(pickle) if isinstance(argument, str))
+    packages = {text.partition(".")[0] for text in texts}
+    return versions(*sorted({each for name in packages for each in _distributions().get(name, ())}))
 
 
 def _is_local_source(file: str) -> bool:

@@ -75,11 +75,11 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
     own, code_file = None, None
     if spec.method.startswith(own_code.PICKLED):
         code_file = workspace.code(spec.method.split(":")[1])
-        method, own = Method("", spec.method, code=_ALL_OUR_CODE), code_file.name.encode()
-        libraries = versions("imbalanced-learn", "lightgbm", "xgboost", "catboost")
+        own, libraries = code_file.name.encode(), own_code.libraries_in(code_file.read_bytes())
+        method = _own_method(spec.method, libraries)
     elif ":" in spec.method:
         own, libraries = own_code.bundle(spec.method)
-        method = Method("", spec.method, code=_ALL_OUR_CODE * ("skewbench" in libraries))
+        method = _own_method(spec.method, libraries)
         if own:
             write_atomically(code_file := workspace.code(digest(own)), own)
     else:
@@ -107,6 +107,11 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
         ),
         libraries=versions(*_EVERY_TRIAL_LIBRARIES, *method.libraries) | libraries,
     )
+
+
+def _own_method(reference: str, libraries: dict[str, str]) -> Method:
+    uses_ours = "skewbench" in libraries
+    return Method("", reference, code=_ALL_OUR_CODE * uses_ours, libraries=("numba",) * uses_ours)
 
 
 def _with_sampler(method: Method, sampler: str) -> Method:

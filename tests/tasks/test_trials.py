@@ -3,9 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from sklearn.naive_bayes import GaussianNB
 
 from helpers import blobs, claims, evaluated, ingested
+from skewbench.algorithms import FuzzySVC
 from skewbench.tasks.methods.assemble import snap_categories
+from skewbench.tasks.methods.own_code import libraries_in, pickled
 from skewbench.tasks.methods.registry import METHODS
 from skewbench.tasks.model.encoding import Encoder
 from skewbench.tasks.records import Kind
@@ -137,6 +142,17 @@ def test_numba_is_among_a_trials_libraries_only_if_it_is_used(workspace, sampler
     method = {"method": "logistic", "sampler": sampler}
     training = evaluated(ingested(claims(), workspace), method, workspace, repeats=1).training
     assert ("numba" in training.libraries) == is_compiled
+
+
+def test_smotenc_is_told_which_columns_are_categories(workspace):
+    method = {"method": "logistic", "sampler": "SMOTENC"}
+    assert evaluated(ingested(claims(), workspace), method, workspace).mean("mauc") > 0.8
+
+
+def test_an_estimator_object_is_keyed_by_the_libraries_that_it_names():
+    assert "imbalanced-learn" not in libraries_in(pickled(GaussianNB()))
+    found = libraries_in(pickled(make_pipeline(SMOTE(), FuzzySVC())))
+    assert found.keys() >= {"imbalanced-learn", "skewbench"}
 
 
 def test_blended_categories_are_snapped_back():
