@@ -50,3 +50,4 @@ histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
 whmboost = CostModel(0.03, 5e-8, 3e-9)
 auto = CostModel(2.0, 5e-7)
 svm_search = CostModel(0.25, per_row_pair=6e-8)
+ONE_SVM_OF_A_SEARCH = 0.02

@@ -75,6 +75,8 @@ def resolve(spec: MethodSpec, study: Study, workspace: Workspace) -> Recipe:
     own, code_file = None, None
     if spec.method.startswith(own_code.PICKLED):
         code_file = workspace.code(spec.method.split(":")[1])
+        if not code_file.is_file():
+            raise InputError(f"{spec.title} was given to `evaluate` with another workspace.")
         own, libraries = code_file.name.encode(), own_code.libraries_in(code_file.read_bytes())
         method = _own_method(spec.method, libraries)
     elif ":" in spec.method:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skewbench.tasks.methods.costs import Cost, Size
+from skewbench.tasks.methods.costs import ONE_SVM_OF_A_SEARCH, Cost, Size
 from skewbench.tasks.methods.resolve import Recipe
 from skewbench.tasks.records import Dataset, Outcome, Splits, Status, Training, digest
 from skewbench.tasks.train.job import Job
@@ -38,7 +38,10 @@ class Assignment:
         cost = self.recipe.method.cost(Size(rows, self.dataset.width, len(self.dataset.classes)))
         candidates = int(np.prod([len(values) for values in self.recipe.search.values()]))
         fits = 1 + 4 * min(candidates, self.recipe.budget or candidates) * bool(self.recipe.search)
-        return cost._replace(seconds=cost.seconds * (fits + 4 * self.recipe.spec.tune_threshold))
+        fits += 4 * self.recipe.spec.tune_threshold
+        is_fixed_svm = self.recipe.search and self.recipe.method.own_search
+        seconds = cost.seconds * (ONE_SVM_OF_A_SEARCH if is_fixed_svm else 1)
+        return cost._replace(seconds=seconds * fits)
 
     def split_digest(self, number: int) -> str:
         return self.splits.whole if number == _REFIT else self.splits.digests[number]

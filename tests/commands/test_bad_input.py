@@ -1,12 +1,15 @@
 """Commands that need no server."""
 
 import json
+from argparse import Namespace
 
 import pytest
 
 from helpers import claims
 from skewbench.cli import main
+from skewbench.commands.run import check_inputs
 from skewbench.tasks.methods.registry import METHODS
+from skewbench.tasks.study import Study
 from skewbench.tasks.study_file import built_in_studies, load_study
 
 
@@ -29,6 +32,7 @@ def folder(tmp_path, monkeypatch):
         ("run claims.csv --target Outcome --dry-run", "Did you mean 'outcome'?"),
         ("run claims.csv --positive frad --dry-run", "Did you mean 'fraud'?"),
         ("run claims.csv --methods absent.py:Model --dry-run", "There is no file"),
+        ("run claims.csv --methods pickled:00:Model --dry-run", "with another workspace"),
         ("run claims.csv --out claims.csv", "not a writable folder"),
         ("inspect claims.csv --drop amont", "Did you mean 'amount'?"),
         ("predict . claims.csv", "does not hold a skewbench model"),
@@ -91,6 +95,13 @@ def test_inspect(capsys):
     )
     assert found["columns"]["region"] == "categorical" and found["missing_cells"] > 0
     assert [each["kind"] for each in found["findings"]] == ["target", "identifier", "gaps"]
+
+
+def test_duplicate_rows_are_told_of_before_training(capsys):
+    claims().iloc[[*range(160), 0, 0]].to_csv("twice.csv", index=False)
+    options = Namespace(workspace="workspace", data_dir=None, jobs=1)
+    check_inputs(Study(datasets=["twice.csv"], methods=["logistic"]), options)
+    assert "Duplicates: 2 rows" in capsys.readouterr().out
 
 
 def test_inspect_shows_the_columns_of_a_table_whose_label_is_unclear(capsys):
