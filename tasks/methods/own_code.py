@@ -43,14 +43,14 @@ def bundle(reference: str) -> tuple[bytes | None, dict[str, str]]:
         name = wanted.pop()
         paths = [*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")] if folder else []
         if name == "skewbench" or not paths:
-            packages.update(_distributions().get(name, ()))
+            packages.add(name)
             continue
         for each in paths:
             if (relative := each.relative_to(folder or "").as_posix()) not in sources:
                 sources[relative] = each.read_text(encoding="utf-8-sig")
                 wanted += _imported(sources[relative], each)
     packed = json.dumps(sources, sort_keys=True).encode() if sources else None
-    return packed, versions(*sorted(packages))
+    return packed, _versions_of(packages)
 
 
 def _folder_of(package: str) -> Path | None:
@@ -62,6 +62,11 @@ def _folder_of(package: str) -> Path | None:
     if spec is None or spec.origin is None or not _is_local_source(spec.origin):
         return None
     return Path(spec.origin).parents[bool(spec.submodule_search_locations)]
+
+
+def _versions_of(packages: set[str]) -> dict[str, str]:
+    """From the names that code imports to the distributions that provide them."""
+    return versions(*sorted({each for name in packages for each in _distributions().get(name, ())}))
 
 
 @cache
@@ -101,8 +106,7 @@ def pickled(estimator: Any) -> bytes:
 def libraries_in(pickle: bytes) -> dict[str, str]:
     """The versions of the packages that a pickle names."""
     texts = (argument for _, argument, _ in pickletools.genops(pickle) if isinstance(argument, str))
-    packages = {text.partition(".")[0] for text in texts}
-    return versions(*sorted({each for name in packages for each in _distributions().get(name, ())}))
+    return _versions_of({text.partition(".")[0] for text in texts})
 
 
 def _is_local_source(file: str) -> bool:
