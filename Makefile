@@ -1,7 +1,6 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-COMPILED := $(shell find algorithms -name '*.py')
 
 .PHONY: install demo test test-slow lint bench
 
@@ -34,9 +33,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 		--constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-# numba does not notice when a function that a cached one calls has changed in another file.
-$(VENV)/compiled: $(VENV)/installed $(COMPILED)
-	find algorithms -name '*.nb[ic]' -delete
+$(VENV)/compiled: $(VENV)/installed
 	$(BIN)/python -m compileall -q skewbench algorithms tasks flows deployments
 	$(BIN)/python -c 'from skewbench.tasks.train.warm_up import warm_up; warm_up()'
 	touch $@

@@ -1,15 +1,38 @@
 """The one way this package compiles a function, and helpers that keep loops vectorised."""
 
+import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_IMPORT = re.compile(r"^from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Of the module, and of all that it imports from this package, at any remove."""
+    sources: dict[str, str] = {}
+    wanted = [module]
+    while wanted:
+        name = wanted.pop()
+        file = Path(__file__).parent.joinpath(*name.split(".")[2:]).with_suffix(".py")
+        if name not in sources and file.is_file():
+            sources[name] = file.read_text(encoding="utf-8")
+            for parent, names in _IMPORT.findall(sources[name]):
+                wanted += [parent, *(f"{parent}.{each}" for each in re.findall(r"\w+", names))]
+    return hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:12]
 
 
 def _compile(function: Function, liberties: set[str]) -> Function:
+    # numba checks only a function's own file, though its machine code holds its callees' too.
+    # The cache's files are named after the function, so a new name gets new ones.
+    function.__qualname__ += f"_{_source_digest(function.__module__)}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": liberties}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))

@@ -24,7 +24,7 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Marked:
+class LabelledPredictions:
     """Predictions beside the truth. `positive` is the class of interest among two."""
 
     truth: Ints
@@ -50,7 +50,7 @@ class Marked:
 class Metric:
     title: str
     definition: str
-    score: Callable[[Marked], float]  # the truth must hold two classes or more
+    score: Callable[[LabelledPredictions], float]  # the truth must hold two classes or more
     higher_is_better: bool = True
     from_labels: bool = True  # as opposed to from scores or probabilities
 
@@ -100,7 +100,7 @@ METRICS = {
     "average_precision": Metric(
         "average precision",
         "The area under the positive class's precision-recall curve; with more classes, its mean.",
-        Marked.average_precision,
+        LabelledPredictions.average_precision,
         from_labels=False,
     ),
     "log_loss": Metric(
@@ -115,5 +115,5 @@ METRICS = {
 
 def merit(metric: str, truth: Ints, predictions: Predictions, positive: int | None) -> float:
     """The metric, signed so that higher is better."""
-    score = METRICS[metric].score(Marked(truth, predictions, positive))
+    score = METRICS[metric].score(LabelledPredictions(truth, predictions, positive))
     return score if METRICS[metric].higher_is_better else -score

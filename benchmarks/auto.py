@@ -15,7 +15,7 @@ from skewbench.algorithms import AutoImbalanceClassifier
 from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.svm.search import PAPER_CS, PAPER_GAMMAS
 from skewbench.deployments.session import prefect_session
-from skewbench.tasks.compare.comparison import Terms, compare_metric
+from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.results import Comparison
 from skewbench.tasks.study import MethodSpec, Study
 from skewbench.tasks.study_file import load_study
@@ -47,7 +47,9 @@ def leaderboard() -> None:
     methods, is_aside = list(scores["method"].unique()), scores["dataset"].isin(_SET_ASIDE)
 
     def compared(part: pd.DataFrame) -> list[Comparison]:
-        return [compare_metric(part, aim, methods, True, Terms("auto")) for aim in _AIMS]
+        return [
+            compare_metric(part, aim, methods, True, ComparisonOptions("auto")) for aim in _AIMS
+        ]
 
     parts = {"set aside": compared(scores[is_aside]), "development": compared(scores[~is_aside])}
     _show_by_method("Mean error", parts, lambda found, method: f"{1 - found.means[method]:.3f}")

@@ -13,7 +13,7 @@ def main() -> None:
     from skewbench.tasks.compare.history import crown
     from skewbench.tasks.compare.standings import standings
     from skewbench.tasks.ingest.store import ingest
-    from skewbench.tasks.records import Run
+    from skewbench.tasks.records.run import Run
     from skewbench.tasks.report import figures
     from skewbench.tasks.report.sections import run_page
     from skewbench.tasks.score.evaluation import evaluate

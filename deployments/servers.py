@@ -11,7 +11,7 @@ import httpx
 
 from skewbench.deployments import empty_database
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.processes import Tethered
+from skewbench.tasks.processes import SupervisedProcess
 from skewbench.tasks.track.location import sqlite_url, tracking_uri, without_passwords
 from skewbench.tasks.workspace import Workspace
 
@@ -38,7 +38,7 @@ class Server:
         self._starting.acquire()
         self._before_start()
         with self._log.open("w") as log:
-            self._child = Tethered(
+            self._child = SupervisedProcess(
                 [sys.executable, "-P", "-m", *arguments, "--host", _HOST, "--port", str(self.port)],
                 env=environment,
                 cwd=self.folder,

@@ -13,13 +13,17 @@ from prefect.runtime import flow_run
 from skewbench.flows.prefect_records import close_dead_flow_runs
 from skewbench.flows.progress import Progress
 from skewbench.tasks.compare.standings import Standings
-from skewbench.tasks.records import Changes, Dataset, Evaluation, Record, Run, Splits
+from skewbench.tasks.records.base import Record
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Changes, Evaluation
+from skewbench.tasks.records.training import Splits
 from skewbench.tasks.study import Study
 from skewbench.tasks.track.addresses import mlflow_ui
 from skewbench.tasks.track.location import tracker_id, without_passwords
 from skewbench.tasks.track.tracker import Tracker
+from skewbench.tasks.train.assignment import Assignment
 from skewbench.tasks.train.plan import start_executor
-from skewbench.tasks.train.trials import Assignment
 from skewbench.tasks.versions import versions
 from skewbench.tasks.workers.executor import Executor
 from skewbench.tasks.workspace import Workspace, write_atomically

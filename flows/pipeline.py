@@ -15,7 +15,7 @@ from skewbench.tasks.methods.defaults import with_defaults
 from skewbench.tasks.report.task import report
 from skewbench.tasks.score.task import score
 from skewbench.tasks.split.task import split
-from skewbench.tasks.stage import unsearched
+from skewbench.tasks.stage import quoted
 from skewbench.tasks.study import Study
 from skewbench.tasks.study_file import load_study
 from skewbench.tasks.track.pruning import prune
@@ -77,13 +77,11 @@ def benchmark(
             live.open_views()
             for dataset, trainings in trained:
                 live.add(score(dataset, splits[dataset.name], trainings, store))
-                track(dataset.name, unsearched(live.run), live.tracker)
+                track(dataset.name, quoted(live.run), live.tracker)
 
-        run, standings = compare(unsearched(live.run), store)
-        report(unsearched(run), unsearched(standings), store, folder)
-        last_task = track(
-            "the report", unsearched(live.finish(run)), live.tracker, return_state=True
-        )
+        run, standings = compare(quoted(live.run), store)
+        report(quoted(run), quoted(standings), store, folder)
+        last_task = track("the report", quoted(live.finish(run)), live.tracker, return_state=True)
         summary = live.summarise(standings, folder)
         wait_until_recorded(last_task)
     if keep_runs:

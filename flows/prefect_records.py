@@ -10,7 +10,7 @@ from prefect.client.schemas.objects import StateType
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed, State
 
-from skewbench.tasks.records import RunHeading
+from skewbench.tasks.records.run import RunHeading
 from skewbench.tasks.workspace import Workspace
 
 _OPEN = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]

@@ -9,11 +9,13 @@ from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from skewbench.flows.live_run import LiveRun
-from skewbench.tasks.records import Dataset, Training
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.training import TrainingResult
+from skewbench.tasks.train.assignment import Assignment
 from skewbench.tasks.train.task import TrialsFailed, train
-from skewbench.tasks.train.trials import Assignment, Trainer
+from skewbench.tasks.train.trials import Trainer
 
-Trained = Iterator[tuple[Dataset, list[Training]]]
+Trained = Iterator[tuple[Dataset, list[TrainingResult]]]
 
 
 @contextmanager
@@ -29,7 +31,7 @@ def training(work: list[Assignment], live: LiveRun, fresh: bool) -> Iterator[Tra
 
 
 def _by_dataset(futures: dict[PrefectFuture, Dataset], n_methods: int) -> Trained:
-    done: dict[str, list[Training]] = defaultdict(list)
+    done: dict[str, list[TrainingResult]] = defaultdict(list)
     for future in as_completed(list(futures)):
         dataset = futures[future]
         try:

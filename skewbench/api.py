@@ -16,7 +16,7 @@ from skewbench.tasks.compare.standings import standings
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.raw_table import column_names
 from skewbench.tasks.methods.own_code import PICKLED, pickled
-from skewbench.tasks.records import digest
+from skewbench.tasks.records.base import digest
 from skewbench.tasks.score.evaluation import score_table
 from skewbench.tasks.study import DatasetSpec, MethodSpec, Splitting
 from skewbench.tasks.study_file import anchored, validated

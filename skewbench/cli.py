@@ -103,7 +103,10 @@ def _parser() -> argparse.ArgumentParser:
     schedule.add_argument("--keep-runs", type=_count, metavar="N", help="prune after each run")
     _study_options(schedule)
 
-    _workspace_option(command("ui", "start the Prefect and MLflow UIs for a workspace"))
+    ui = command("ui", "start the Prefect and MLflow UIs for a workspace")
+    for flag in ("--prefect-port", "--mlflow-port"):
+        ui.add_argument(flag, type=_count, metavar="PORT", help="default: the one last used")
+    _workspace_option(ui)
 
     prune = command("prune", "delete old runs, and the trials and models that only they used")
     prune.add_argument(
@@ -128,6 +131,7 @@ def _notation_options(parser: argparse._ActionsContainer) -> None:
         "--decimal", choices=[".", ","], metavar="MARK", help="if the file is unclear"
     )
     parser.add_argument("--date-order", choices=["dmy", "mdy"], help="if the file is unclear")
+    parser.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251")
 
 
 def _table_options(parser: argparse.ArgumentParser) -> None:
@@ -146,6 +150,12 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
         "--group", metavar="COL", help="keep rows that share it on one side of a split"
     )
     group.add_argument("--time", metavar="COL", help="train on the past, test on what follows")
+    group.add_argument(
+        "--split-duplicates",
+        action="store_const",
+        const=True,
+        help="treat identical rows as separate cases, not as copies",
+    )
     _notation_options(group)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.records import digest
+from skewbench.tasks.records.base import digest
 
 _WRITTEN_TABLE = re.compile(r"(unranked_)?scores\.csv|tables/[^/]+\.csv", re.IGNORECASE)
 

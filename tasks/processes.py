@@ -13,7 +13,7 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(50_000)
 
 
-class Tethered:
+class SupervisedProcess:
     """A process in a group of its own, which is killed whole if this one dies, even by kill -9.
 
     The group's leader waits on a pipe that only this process holds. Being in another group also

@@ -11,7 +11,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
-def unsearched(value: Result) -> Result:
+def quoted(value: Result) -> Result:
     """For a large argument, every part of which Prefect would otherwise search for futures."""
     return cast(Result, quote(value))
 

@@ -56,6 +56,10 @@ class DatasetSpec(_Strict):
         default=None, description="Rows that share this column stay together."
     )
     time: str | None = Field(default=None, description="Train on the past, test on what follows.")
+    split_duplicates: bool = Field(
+        default=False, description="Treat identical rows as separate cases, not as copies."
+    )
+    encoding: str | None = Field(default=None, description="Its text encoding, if not Unicode.")
     decimal: Literal[".", ","] | None = Field(
         default=None, description="The decimal mark, if unclear."
     )

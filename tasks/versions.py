@@ -5,7 +5,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from skewbench.tasks.records import digest
+from skewbench.tasks.records.base import digest
 
 
 @cache

@@ -16,7 +16,8 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.records import Outcome, Run, RunHeading
+from skewbench.tasks.records.run import Run, RunHeading
+from skewbench.tasks.records.training import Outcome
 
 FORMAT = 1
 DEFAULT_WORKSPACE = Path(".skewbench")

@@ -13,7 +13,8 @@ from skewbench.tasks.methods.resolve import resolve
 from skewbench.tasks.score.evaluation import evaluate
 from skewbench.tasks.split.splits import draw_splits
 from skewbench.tasks.study import DatasetSpec, Splitting, Study
-from skewbench.tasks.train.trials import Assignment, Trainer
+from skewbench.tasks.train.assignment import Assignment
+from skewbench.tasks.train.trials import Trainer
 
 SKEWBENCH = [sys.executable, "-P", "-m", "skewbench"]
 

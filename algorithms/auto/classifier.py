@@ -56,29 +56,31 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         rows = RationedRows(data.X, data.labels, rng.permutation(len(data.labels)), self.budget)
         folds = [fold for fold in inner_folds(self.cv, data, y) if np.ptp(data.labels[fold[0]])]
         plans = _plans(rows, folds, int(rng.integers(2**31)))
-        opinions, truth = self._held_out_opinions(list(plans.values()), rows, folds)
-        self.pool_ = Pool.fit(opinions, truth)
+        by_member, truth = self._out_of_fold(list(plans.values()), rows, folds)
+        self.pool_ = Pool.fit(by_member, truth)
         self.sizes_ = np.bincount(data.labels).astype(np.float64) + EXTRA_ROWS
-        held_out = self.pool_.probabilities(opinions, self.sizes_)
+        held_out = self.pool_.probabilities(by_member, self.sizes_)
         self.power_ = rarity_power(self.metric, held_out, self.sizes_)
         self.members_ = [rows.fitted(*plan, rows.all) for plan in plans.values()]
         self.member_weights_ = dict(zip(plans, self.pool_.weights.tolist(), strict=True))
         return self
 
-    def _held_out_opinions(
+    def _out_of_fold(
         self, plans: list[Plan], rows: RationedRows, folds: Folds
     ) -> tuple[Floats, Ints]:
         """[member, row, class] and the rows' labels, from as many folds as give enough rows."""
-        opinions, truth = np.empty((len(plans), 0, len(self.classes_))), rows.labels[:0]
+        by_member, truth = np.empty((len(plans), 0, len(self.classes_))), rows.labels[:0]
         for train, held in folds:
             if len(truth) < _HELD_OUT_ROWS * self.budget:
                 trained = [rows.fitted(*plan, rows.all[train]) for plan in plans]
-                tested = rows.all[held][np.argsort(rows.lots[held])[:_FOREST_ROWS]]
-                opinions = np.hstack([opinions, self._opinions(trained, rows.X[tested])])
+                tested = rows.all[held][np.argsort(rows.random_order[held])[:_FOREST_ROWS]]
+                by_member = np.hstack(
+                    [by_member, self._member_probabilities(trained, rows.X[tested])]
+                )
                 truth = np.concatenate([truth, rows.labels[tested]])
-        return opinions, truth
+        return by_member, truth
 
-    def _opinions(self, trained: list[tuple[Any, Ints]], X: Floats) -> Floats:
+    def _member_probabilities(self, trained: list[tuple[Any, Ints]], X: Floats) -> Floats:
         n_classes = len(self.classes_)
         return np.array(
             [validation.widen(m.predict_proba(X), own, n_classes) for m, own in trained]
@@ -86,7 +88,9 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         rows = validation.new_rows(self, X)
-        return self.pool_.probabilities(self._opinions(self.members_, rows), self.sizes_)
+        return self.pool_.probabilities(
+            self._member_probabilities(self.members_, rows), self.sizes_
+        )
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         winners = (self.predict_proba(X) / self.sizes_**self.power_).argmax(axis=1)

@@ -23,8 +23,8 @@ _OF_COUNTS: dict[str, Callable[[Any], float]] = {
 }
 
 
-def _logs(opinions: Floats) -> Floats:
-    return np.log(opinions + _DOUBT / opinions.shape[-1])
+def _logs(by_member: Floats) -> Floats:
+    return np.log(by_member + _DOUBT / by_member.shape[-1])
 
 
 @dataclass
@@ -35,14 +35,14 @@ class Pool:
     offsets: Floats
 
     @classmethod
-    def fit(cls, opinions: Floats, labels: Ints) -> Self:
-        """From held-out `opinions` as [member, row, class], by class-balanced log loss.
+    def fit(cls, by_member: Floats, labels: Ints) -> Self:
+        """From held-out `by_member` as [member, row, class], by class-balanced log loss.
 
         Rows count only as many as their effective number, so with a tiny class the penalty wins
         and the members stay near equal.
         """
-        n_members, _, n_classes = opinions.shape
-        logs, truth = _logs(opinions), np.eye(n_classes)[labels]
+        n_members, _, n_classes = by_member.shape
+        logs, truth = _logs(by_member), np.eye(n_classes)[labels]
         shares = 1 / (np.bincount(labels)[labels] + EXTRA_ROWS)
         shares *= shares.sum() / (shares @ shares) if len(labels) else 0
 
@@ -66,9 +66,9 @@ class Pool:
         )
         return cls(point[:n_members], point[n_members:])
 
-    def probabilities(self, opinions: Floats, sizes: Floats) -> Floats:
+    def probabilities(self, by_member: Floats, sizes: Floats) -> Floats:
         """For rows whose classes occur in the proportions `sizes`."""
-        pooled = np.tensordot(self.weights, _logs(opinions), 1) + self.offsets
+        pooled = np.tensordot(self.weights, _logs(by_member), 1) + self.offsets
         return softmax(pooled + np.log(sizes), axis=1)
 
 

@@ -15,7 +15,7 @@ from skewbench.algorithms.arrays import Floats, Ints
 class RationedRows:
     X: Floats
     labels: Ints
-    lots: Ints  # a row with a lower one is taken sooner
+    random_order: Ints  # a row with a lower one is taken sooner
     budget: float
 
     @property
@@ -25,7 +25,7 @@ class RationedRows:
     def sample(self, rows: Ints, most: int) -> Ints:
         """About `most` times the budget of them, from each class in turn, so rare ones stay."""
         labels = self.labels[rows]
-        by_class = np.lexsort((self.lots[rows], labels))
+        by_class = np.lexsort((self.random_order[rows], labels))
         turns = np.arange(len(rows)) - np.searchsorted(labels[by_class], labels[by_class])
         count = max(round(most * self.budget), 10 * (labels.max() + 1))
         return rows[np.sort(by_class[np.argsort(turns, kind="stable")[:count]])]

@@ -25,7 +25,7 @@ from skewbench.algorithms.sampling.sizes import Plan
 
 
 @dataclass
-class Recipe:
+class Strategy:
     """What sets a booster apart."""
 
     plan: Plan
@@ -44,8 +44,8 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     categorical_features: ArrayLike | None = None
 
     @abstractmethod
-    def _recipe(self, X: Floats, labels: Ints, training: np.ndarray) -> Recipe:
-        """The recipe for these rows, of which only `training` may shape it."""
+    def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
+        """The strategy for these rows, of which only `training` may shape it."""
 
     def fit(
         self,
@@ -70,7 +70,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             more_rows, more_labels = self._validation_rows(X_val, y_val)
             rows, labels = np.vstack([rows, more_rows]), np.concatenate([labels, more_labels])
             weights = np.pad(weights, (0, len(more_rows)))
-        recipe = self._recipe(rows, labels, weights > 0)
+        strategy = self._strategy(rows, labels, weights > 0)
         seed = int(validation.generator(self.random_state).integers(2**63))
         priors = np.bincount(labels, weights) / weights.sum()
 
@@ -78,9 +78,9 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             resampler = Resampler(
                 rows, labels, np.flatnonzero(weights), self.k_neighbors, self.categorical_features
             )
-            return Booster(labels, weights, resampler, recipe.plan, seed)
+            return Booster(labels, weights, resampler, strategy.plan, seed)
 
-        choices = [choose for _, choose in recipe.variants]
+        choices = [choose for _, choose in strategy.variants]
         chosen, length, rounds = len(choices) // 2, self.n_estimators, None
         if self.selection is not None:
             folds = [(weights > 0, weights == 0)] if is_given else inner_folds(self.cv, data, y)
@@ -95,9 +95,9 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
                 rounds = trials[chosen][:length] if is_given else None
             else:
                 note_fallback("Too few rows to validate on, so every round was kept.")
-            self.best_params_ = recipe.variants[chosen][0] | {"n_estimators": length}
+            self.best_params_ = strategy.variants[chosen][0] | {"n_estimators": length}
         rounds = rounds or booster(weights).run(choices[chosen], length)
-        self._keep(rounds, rows, weights > 0, recipe.space, priors)
+        self._keep(rounds, rows, weights > 0, strategy.space, priors)
         return self
 
     def _check_parameters(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.boosting.base import BaseResamplingBooster, Recipe, TwoClassesOnly
+from skewbench.algorithms.boosting.base import BaseResamplingBooster, Strategy, TwoClassesOnly
 from skewbench.algorithms.boosting.learners import ExtraTreeLearner, TreeLearner
 from skewbench.algorithms.sampling import sizes as plans
 
@@ -16,9 +16,9 @@ class _TreeBooster(BaseResamplingBooster):
     _plan: ClassVar[Any]
     _learners_in_turn: ClassVar[tuple[type[TreeLearner], ...]] = (TreeLearner,)
 
-    def _recipe(self, X: Floats, labels: Ints, training: np.ndarray) -> Recipe:
+    def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
         learners = [kind(X, self.max_depth) for kind in self._learners_in_turn]
-        return Recipe(self._plan, [({}, lambda number, rng: learners[number % len(learners)])])
+        return Strategy(self._plan, [({}, lambda number, rng: learners[number % len(learners)])])
 
 
 class _SynthesisingBooster(_TreeBooster):

@@ -175,7 +175,7 @@ def grow_tree(
     max_depth: int | None,
     rng: np.random.Generator,
 ) -> Tree:
-    """Fit single-precision `X`, whose first rows are `presorted`. Tied features draw lots."""
+    """Fit single-precision `X`, whose first rows are `presorted`. Ties are broken at random."""
     depth, order = len(X) if max_depth is None else int(max_depth), rng.permutation(X.shape[1])
     columns = extended(presorted, X, weights)
     return Tree(*_grow(X, columns, labels, weights, int(labels.max()) + 1, depth, order))

@@ -1,4 +1,4 @@
-"""WHMBoost: boosting that resamples each round and draws an SVM or a tree by lot."""
+"""WHMBoost: boosting that resamples each round and draws an SVM or a tree at random."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from skewbench.algorithms import validation
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.boosting.base import BaseResamplingBooster, Recipe, TwoClassesOnly
+from skewbench.algorithms.boosting.base import BaseResamplingBooster, Strategy, TwoClassesOnly
 from skewbench.algorithms.boosting.learners import SVMLearner, TreeLearner
 from skewbench.algorithms.boosting.loop import ChooseLearner
 from skewbench.algorithms.boosting.svm_space import SVMSpace
@@ -26,7 +26,7 @@ class _BaseWHMBoost(BaseResamplingBooster):
     @abstractmethod
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints: ...
 
-    def _recipe(self, X: Floats, labels: Ints, training: np.ndarray) -> Recipe:
+    def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
         shares = np.atleast_1d(self.svm_share).tolist()
         if len(shares) != 1 and (self.selection is None or not shares):
             raise ValueError("svm_share must be one number, or several with a `selection`.")
@@ -40,11 +40,11 @@ class _BaseWHMBoost(BaseResamplingBooster):
         svm = SVMLearner(X, space, labels.max() + 1, self.C, self.memory_mb)
         tree = TreeLearner(X, self.max_depth)
 
-        def by_lot(share: float) -> ChooseLearner:
+        def at_random(share: float) -> ChooseLearner:
             return lambda number, rng: svm if rng.random() < share else tree
 
-        variants = [({"svm_share": share}, by_lot(share)) for share in shares]
-        return Recipe(self._plan, variants, space)
+        variants = [({"svm_share": share}, at_random(share)) for share in shares]
+        return Strategy(self._plan, variants, space)
 
 
 class WHMBoostClassifier(_BaseWHMBoost):
@@ -115,7 +115,7 @@ class WHMBoostClassifier(_BaseWHMBoost):
 
 
 class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
-    """WHMBoost for two classes, which also draws each round's sampler by lot.
+    """WHMBoost for two classes, which also draws each round's sampler at random.
 
     Other parameters are as in `WHMBoostClassifier`; for two classes "mauc" is the AUC.
 
@@ -169,9 +169,9 @@ class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
         validation.check_share(resampled, "undersample_share + balance_share")
 
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints:
-        lot = rng.random()
-        if lot < self.undersample_share:
+        draw = rng.random()
+        if draw < self.undersample_share:
             return plans.down_to_smallest(sizes, rng)
-        if lot < self.undersample_share + self.balance_share:
+        if draw < self.undersample_share + self.balance_share:
             return plans.adjustable_random_balance(sizes, rng, self.ratio)
         return sizes

@@ -41,9 +41,9 @@ class Resampler:
         for place, change in enumerate(changes):
             if change > 0 and not self._n_neighbours[place]:
                 self._find_neighbours(place)
-        lots = rng.random((sum(map(abs, changes)), 2))
+        draws = rng.random((sum(map(abs, changes)), 2))
         classes = self._starts, self.sizes, self._n_neighbours
-        kept, ends, shares = _pick(self._members, self._neighbours, classes, sizes, lots)
+        kept, ends, shares = _pick(self._members, self._neighbours, classes, sizes, draws)
         synthetic = _between(self._X, ends, shares, self._is_categorical)
         return Draw(kept, synthetic, self._labels[ends[0]])
 
@@ -62,24 +62,24 @@ class Resampler:
 
 @compiled
 def _pick(
-    members: Ints, neighbours: Ints, classes: tuple[Ints, Ints, Ints], wanted: Ints, lots: Floats
+    members: Ints, neighbours: Ints, classes: tuple[Ints, Ints, Ints], wanted: Ints, draws: Floats
 ) -> tuple[Ints, Ints, Floats]:
     """The rows kept; and for each new row, the two that it lies between and how far along."""
     starts, sizes, n_neighbours = classes
-    kept, ends = np.empty_like(members), np.empty((2, len(lots)), np.int64)
-    shares, n_kept, n_new, n_drawn = np.empty(len(lots)), 0, 0, 0
+    kept, ends = np.empty_like(members), np.empty((2, len(draws)), np.int64)
+    shares, n_kept, n_new, n_drawn = np.empty(len(draws)), 0, 0, 0
     for place, start in enumerate(starts):
         size = sizes[place]
         for at in range(size):
             kept[n_kept + at] = members[start + at]
-        for lot in range(n_drawn, n_drawn + abs(wanted[place] - size)):
-            at = int(lots[lot, 0] * size)
+        for draw in range(n_drawn, n_drawn + abs(wanted[place] - size)):
+            at = int(draws[draw, 0] * size)
             if wanted[place] < size:
                 size -= 1
                 kept[n_kept + at] = kept[n_kept + size]
             else:
-                # The lot's whole part picks the neighbour, and the rest is a lot in its turn.
-                neighbour, shares[n_new] = divmod(lots[lot, 1] * n_neighbours[place], 1)
+                # The draw's whole part picks the neighbour, and the rest is a draw in its turn.
+                neighbour, shares[n_new] = divmod(draws[draw, 1] * n_neighbours[place], 1)
                 ends[0, n_new] = members[start + at]
                 ends[1, n_new] = neighbours[start + at, int(neighbour)]
                 n_new += 1

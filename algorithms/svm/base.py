@@ -18,7 +18,7 @@ from skewbench.algorithms.svm.calibration import couple, fit_pair_sigmoids
 from skewbench.algorithms.svm.gram import Gram
 from skewbench.algorithms.svm.kernels import KINDS
 from skewbench.algorithms.svm.machine import Machine, kernel_blocks
-from skewbench.algorithms.svm.memberships import MEMBERSHIPS, TrainingRows
+from skewbench.algorithms.svm.memberships import MEMBERSHIPS, MembershipInputs
 from skewbench.algorithms.svm.one_vs_one import Path, class_scores, fit_path
 from skewbench.algorithms.validation import TrainingSet
 
@@ -49,11 +49,13 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         self.membership_seconds_ = 0.0
         return data
 
-    def _rows(self, data: TrainingSet, gram: Gram) -> TrainingRows:
-        return TrainingRows(data.X, gram, data.labels, len(data.present), data.weights, self.tol)
+    def _rows(self, data: TrainingSet, gram: Gram) -> MembershipInputs:
+        return MembershipInputs(
+            data.X, gram, data.labels, len(data.present), data.weights, self.tol
+        )
 
     def _memberships(
-        self, rows: TrainingRows, Cs: Floats, decays: Sequence[float]
+        self, rows: MembershipInputs, Cs: Floats, decays: Sequence[float]
     ) -> Iterator[Floats]:
         """The memberships for each decay rate, with the time that they take put on record."""
         started = time.process_time()

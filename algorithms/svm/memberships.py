@@ -36,7 +36,7 @@ def exponential_decay(distances: Floats, rate: float) -> Floats:
 
 
 @dataclass
-class TrainingRows:
+class MembershipInputs:
     """A training set as the membership functions see it."""
 
     X: Floats

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from skewbench.commands.terminal import say, show_ranking
-from skewbench.tasks.compare.comparison import Terms, compare_metric
+from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.results import comparison_json
 from skewbench.tasks.compare.score_file import higher_is_better, read_scores
 from skewbench.tasks.errors import InputError, unknown
@@ -22,10 +22,16 @@ def main(options: Namespace) -> int:
     ]:
         if name is not None and name not in known:
             raise unknown(kind, name, known)
-    terms = Terms(options.control, options.rope, options.test_share / (1 - options.test_share))
+    settings = ComparisonOptions(
+        options.control, options.rope, options.test_share / (1 - options.test_share)
+    )
     comparisons = {
         metric: compare_metric(
-            scores, metric, methods, higher_is_better(metric) and not options.lower_is_better, terms
+            scores,
+            metric,
+            methods,
+            higher_is_better(metric) and not options.lower_is_better,
+            settings,
         )
         for metric in sorted(metrics, key=lambda metric: metric != options.metric)
     }

@@ -10,7 +10,7 @@ from skewbench.tasks.errors import NoTarget, counted
 from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.store import naming
 from skewbench.tasks.ingest.typed_table import type_table, typed_columns
-from skewbench.tasks.records import Finding
+from skewbench.tasks.records.dataset import Finding
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.study_file import validated
 

@@ -11,7 +11,7 @@ from skewbench.tasks.study import DatasetSpec, MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import anchored, built_in_studies, load_study, validated
 
 _TABLE_OPTIONS = ["target", "positive", "drop", "keep", "categorical", "group", "time"]
-_TABLE_OPTIONS += ["decimal", "date_order"]
+_TABLE_OPTIONS += ["split_duplicates", "encoding", "decimal", "date_order"]
 _STUDY_OPTIONS = ["control", "metric", "seed"]
 
 

@@ -8,7 +8,7 @@ from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.store import naming
 from skewbench.tasks.ingest.typed_table import notation_of
 from skewbench.tasks.model.storage import load_model
-from skewbench.tasks.records import Notation
+from skewbench.tasks.records.dataset import Notation
 from skewbench.tasks.report.escaping import write_csv
 from skewbench.tasks.workspace import replacing
 

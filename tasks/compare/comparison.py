@@ -13,14 +13,18 @@ from skewbench.tasks.compare.verdict import verdict
 
 
 @dataclass(frozen=True)
-class Terms:
+class ComparisonOptions:
     control: str | None = None
     rope: float = 0.01
     overlap: float = 0.25  # test rows over training rows, for a single data set
 
 
 def compare_metric(
-    scores: pd.DataFrame, metric: str, methods: list[str], higher_is_better: bool, terms: Terms
+    scores: pd.DataFrame,
+    metric: str,
+    methods: list[str],
+    higher_is_better: bool,
+    settings: ComparisonOptions,
 ) -> Comparison:
     by_split, left_out = complete_table(scores[scores["metric"] == metric], methods)
     result = Comparison(metric=metric, higher_is_better=higher_is_better, left_out=left_out)
@@ -34,11 +38,11 @@ def compare_metric(
     observed = sign * (means if len(means) > 1 else by_split)[order]
     design = Design.DATASETS if len(means) > 1 else Design.SPLITS
     design = design if min(observed.shape) > 1 else Design.UNTESTED
-    control = str(terms.control if terms.control in order else order[0])
-    if terms.control not in (None, control):
-        left_out.append(f"The control {terms.control!r} is not ranked; {control!r} stands in.")
+    control = str(settings.control if settings.control in order else order[0])
+    if settings.control not in (None, control):
+        left_out.append(f"The control {settings.control!r} is not ranked; {control!r} stands in.")
 
-    tests = _Tests(observed, rank_table.mean()[order], design, terms)
+    tests = _Tests(observed, rank_table.mean()[order], design, settings)
     versus = tests.versus(control)
     found: dict[str, object] = {
         "design": design,
@@ -64,7 +68,7 @@ class _Tests:
     observed: pd.DataFrame  # higher is better, and the best method comes first
     mean_ranks: pd.Series
     design: Design
-    terms: Terms
+    settings: ComparisonOptions
 
     def versus(self, control: str) -> dict[str, Versus]:
         others = [method for method in self.observed if method != control]
@@ -83,14 +87,14 @@ class _Tests:
     def _against(self, method: str, control: str) -> Versus:
         differences = self._differences(method, control)
         if self.design is Design.SPLITS:
-            test = paired.MeanDifference(differences, self.terms.overlap)
-            z, p, odds = -test.t, test.p, test.odds(self.terms.rope)
+            test = paired.MeanDifference(differences, self.settings.overlap)
+            z, p, odds = -test.t, test.p, test.odds(self.settings.rope)
         else:
             test = paired.MeanDifference(differences)
             gap = self.mean_ranks[method] - self.mean_ranks[control]
             z, p = ranks.rank_z(gap, len(self.mean_ranks), len(differences))
             p = p if len(self.mean_ranks) > 2 else paired.wilcoxon(differences)
-            odds = paired.bayesian_signed_rank(differences, self.terms.rope)
+            odds = paired.bayesian_signed_rank(differences, self.settings.rope)
         tally = paired.wins_ties_losses(differences)
         return Versus(z=z, p=p, wins_ties_losses=tally, effect=test.effect(), odds=odds)
 
@@ -109,7 +113,7 @@ class _Tests:
 
     def _pair_p(self, differences: np.ndarray) -> float:
         if self.design is Design.SPLITS:
-            return paired.MeanDifference(differences, self.terms.overlap).p
+            return paired.MeanDifference(differences, self.settings.overlap).p
         return paired.wilcoxon(differences)
 
     def _differences(self, first: str, second: str) -> np.ndarray:

@@ -1,12 +1,12 @@
-"""A run beside the study's earlier ones: what moved, why, and who is champion."""
+"""A run beside the study's earlier ones: what moved, and why."""
 
 import numpy as np
 
 from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics import paired, ranks
 from skewbench.tasks.compare.results import ALPHA
-from skewbench.tasks.compare.standings import Winner
-from skewbench.tasks.records import Champion, Changes, Evaluation, Move, Run, Status
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Changes, Evaluation, Move
 from skewbench.tasks.workspace import Workspace
 
 
@@ -18,8 +18,8 @@ def previous_run(run: Run, workspace: Workspace) -> Run | None:
 
 
 def changes_since(previous: Run, run: Run) -> Changes:
-    metric, before = run.study.metric, _by_pair(previous)
-    both = [(before[pair], now) for pair, now in _by_pair(run).items() if pair in before]
+    metric, before = run.study.metric, previous.scored
+    both = [(before[pair], now) for pair, now in run.scored.items() if pair in before]
     moves = [_move(previous, run, then, now) for then, now in both]
     moved = [move for move in moves if move is not None]
     # A study has many scores, and some would cross 0.05 by chance at every rerun.
@@ -52,10 +52,6 @@ def changes_since(previous: Run, run: Run) -> Changes:
     )
 
 
-def _by_pair(run: Run) -> dict[tuple[str, str], Evaluation]:
-    return {(e.training.dataset, e.training.method): e for e in run.evaluations if e.scores}
-
-
 def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | None:
     """The change in the study's metric, if there is one and it can be tested."""
     metric, dataset = run.study.metric, now.training.dataset
@@ -80,27 +76,3 @@ def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | 
         p=p,
         is_regression=(gain < 0) == METRICS[metric].higher_is_better,
     )
-
-
-def crown(
-    run: Run, winners: dict[str, Winner], reigning: dict[str, Champion]
-) -> dict[str, Champion]:
-    """A champion keeps its title, with its new refit, unless it is beaten beyond noise."""
-    champions, evaluations = dict(reigning), _by_pair(run)
-    for dataset, winner in winners.items():
-        training, reason = winner.evaluation.training, "It scored best."
-        if (holder := reigning.get(dataset)) and holder.method != training.method:
-            duel = winner.comparison.versus_control.get(holder.method)
-            if duel is None:
-                reason = "It has no scores in this run, so its earlier model stays."
-                champions[dataset] = holder.model_copy(update={"reason": reason})
-                continue
-            reason = f"It beat {holder.method} by more than noise."
-            if not duel.is_significant:
-                reason = f"{training.method} scored higher, but not by more than noise."
-                training = evaluations[dataset, holder.method].training
-        assert training.model is not None and training.model.status is Status.COMPLETED
-        champions[dataset] = Champion(
-            method=training.method, model=training.model.key, run=run.id, reason=reason
-        )
-    return champions

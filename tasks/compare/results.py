@@ -5,7 +5,7 @@ from enum import StrEnum
 from pydantic import TypeAdapter, field_serializer
 
 from skewbench.algorithms.statistics.paired import Effect, Odds
-from skewbench.tasks.records import Record
+from skewbench.tasks.records.base import Record
 
 ALPHA = 0.05
 # With fewer, not even a method that wins everywhere passes a signed-rank test.

@@ -9,7 +9,7 @@ from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.store import naming
 from skewbench.tasks.ingest.typed_table import notation_of
-from skewbench.tasks.records import Kind, Notation
+from skewbench.tasks.records.dataset import Kind, Notation
 from skewbench.tasks.values.columns import convert
 from skewbench.tasks.values.text import as_text
 

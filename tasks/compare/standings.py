@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics.paired import winners_optimism
-from skewbench.tasks.compare.comparison import Terms, compare_metric
+from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.gaps import complete_table
 from skewbench.tasks.compare.results import Comparison
-from skewbench.tasks.records import Evaluation, Run, Status
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.records.training import Status
 from skewbench.tasks.score.evaluation import score_table
 
 
@@ -37,8 +39,8 @@ def standings(run: Run) -> Standings:
     ]
     comparisons = {}
     for name in [study.metric, *(name for name in METRICS if name != study.metric)]:
-        terms = Terms(study.control, study.rope, overlap)
-        found = compare_metric(counted, name, methods, METRICS[name].higher_is_better, terms)
+        settings = ComparisonOptions(study.control, study.rope, overlap)
+        found = compare_metric(counted, name, methods, METRICS[name].higher_is_better, settings)
         comparisons[name] = found.model_copy(update={"left_out": notes + found.left_out})
     winners = {
         dataset.name: winner
@@ -68,11 +70,13 @@ def _winner(run: Run, evaluations: list[Evaluation]) -> Winner | None:
         return None
     metric, methods = run.study.metric, list(with_model)
     scores = score_table(list(with_model.values())).query("metric == @metric")
-    terms = Terms(None, run.study.rope, run.splits[evaluations[0].training.dataset].overlap)
+    settings = ComparisonOptions(
+        None, run.study.rope, run.splits[evaluations[0].training.dataset].overlap
+    )
     higher = METRICS[metric].higher_is_better
-    comparison = compare_metric(scores, metric, methods, higher, terms)
+    comparison = compare_metric(scores, metric, methods, higher, settings)
     if comparison.leader is None:
         return None
     table = complete_table(scores, methods).by_split.to_numpy() * (1 if higher else -1)
-    optimism = winners_optimism(table, terms.overlap) if min(table.shape) > 1 else None
+    optimism = winners_optimism(table, settings.overlap) if min(table.shape) > 1 else None
     return Winner(with_model[comparison.leader], comparison, optimism)

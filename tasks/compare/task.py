@@ -1,9 +1,10 @@
 from prefect import get_run_logger
 from prefect.events import emit_event
 
-from skewbench.tasks.compare.history import changes_since, crown, previous_run
+from skewbench.tasks.compare.champions import crown
+from skewbench.tasks.compare.history import changes_since, previous_run
 from skewbench.tasks.compare.standings import Standings, standings
-from skewbench.tasks.records import Run
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.stage import stage
 from skewbench.tasks.workspace import Workspace
 

@@ -9,7 +9,7 @@ import pandas as pd
 from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.ingest.limits import check_limit, check_shape
 from skewbench.tasks.ingest.raw_table import RawTable, column_names, ragged
-from skewbench.tasks.records import Kind
+from skewbench.tasks.records.dataset import Kind
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _CELL = re.compile(rf"[ \t]*((?:\d+[ \t]+)?(?:{_QUOTED})|[^,%]*)[ \t]*(,|%.*|$)")

@@ -5,7 +5,7 @@ import pandas as pd
 from skewbench.tasks.errors import InputError, NoTarget, listing, unknown
 from skewbench.tasks.ingest.limits import LIMITS
 from skewbench.tasks.ingest.raw_table import RawTable
-from skewbench.tasks.records import Finding
+from skewbench.tasks.records.dataset import Finding
 from skewbench.tasks.values.numbers import are_numbers, parse_numbers
 from skewbench.tasks.values.text import as_text, blanked
 

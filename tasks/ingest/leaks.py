@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import listing
-from skewbench.tasks.records import Finding, Kind
+from skewbench.tasks.records.dataset import Finding, Kind
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|index|idx|no|nr|number|uuid|row)\W*$|^id[\W_])|[a-z]I[dD]$"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from skewbench.tasks.errors import InputError, counted, listing
-from skewbench.tasks.records import Kind
+from skewbench.tasks.records.dataset import Kind
 from skewbench.tasks.values.text import column_name
 
 

@@ -14,7 +14,8 @@ from skewbench.tasks.ingest.labels import choose_target, class_counts, read_labe
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.ingest.sources import Source, fetch
 from skewbench.tasks.ingest.typed_table import TypedTable, type_table
-from skewbench.tasks.records import Dataset, digest
+from skewbench.tasks.records.base import digest
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.versions import code_digest, versions
 from skewbench.tasks.workspace import Workspace, drafted, write_atomically
@@ -81,10 +82,10 @@ def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> TypedTable:
         raise
     # OpenML has already dropped the identifiers that a study may ask to keep.
     keep = [name for name in spec.keep if name in table.frame or name not in entry.leaks.split()]
-    spec = spec.model_copy(
-        update={"positive": spec.positive or entry.positive or None, "keep": keep}
-    )
-    return type_table(table, spec, entry.leaks.split())
+    settled: dict = {"positive": spec.positive or entry.positive or None, "keep": keep}
+    # Published results on these tables take every row for a case of its own.
+    settled["split_duplicates"] = True
+    return type_table(table, spec.model_copy(update=settled), entry.leaks.split())
 
 
 def _check_counts(table: RawTable, entry: Entry) -> None:

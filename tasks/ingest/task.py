@@ -3,7 +3,7 @@ from pathlib import Path
 from prefect import get_run_logger
 
 from skewbench.tasks.ingest import store
-from skewbench.tasks.records import Dataset
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.stage import stage
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.workspace import Workspace

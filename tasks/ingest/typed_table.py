@@ -8,9 +8,9 @@ import pandas as pd
 from skewbench.tasks.errors import InputError, counted, listing, unknown
 from skewbench.tasks.ingest import findings as describe
 from skewbench.tasks.ingest import labels as labelling
-from skewbench.tasks.ingest.leaks import find_leaks
 from skewbench.tasks.ingest.raw_table import RawTable
-from skewbench.tasks.records import Dataset, Finding, Kind, Notation, digest
+from skewbench.tasks.ingest.roles import Roles, assign_roles
+from skewbench.tasks.records.dataset import Dataset, Finding, Kind, Notation
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.values.columns import convert, infer_kind, infer_notation
 from skewbench.tasks.values.widths import encoded_width
@@ -22,22 +22,20 @@ class TypedTable:
     frame: pd.DataFrame  # all columns but the target
     kinds: dict[str, Kind]
     notation: Notation
-    features: list[str]
+    roles: Roles
     target: str
     labels: pd.Categorical
     classes: dict[str, int]
     findings: list[Finding]
 
     def to_store(self) -> pd.DataFrame:
-        needed = {*self.features, self.spec.group, self.spec.time}
-        stored = self.frame[[name for name in self.frame if name in needed]]
+        stored = self.roles.needed(self.frame)
         stored[self.target], stored.attrs = self.labels, {}
         return stored.reset_index(drop=True)
 
     def record(self) -> Dataset:
         """All but its `digest` and `origin`."""
-        spec, classes, features = self.spec, self.classes, self.frame[self.features]
-        hashes = describe.row_hashes(features, self.kinds, self.labels.codes.astype(int))
+        spec, classes, features = self.spec, self.classes, self.frame[self.roles.features]
         rarest = min(reversed(classes), key=lambda label: classes[label])
         return Dataset(
             name=spec.title,
@@ -48,14 +46,15 @@ class TypedTable:
             classes=classes,
             positive=(spec.positive or rarest) if len(classes) == 2 else None,
             columns=self.kinds,
-            features=self.features,
+            features=self.roles.features,
             width=sum(encoded_width(cells, self.kinds[name]) for name, cells in features.items()),
             missing_cells=int(self.frame.isna().sum().sum()),
-            group=spec.group,
-            time=spec.time,
+            group=self.roles.group,
+            time=self.roles.time,
+            has_copies=self.roles.has_copies,
             notation=self.notation,
-            findings=[*self.findings, *describe.describe_rows(features, hashes)],
-            rows_digest=digest(hashes.tobytes()),
+            findings=[*self.findings, *self.roles.findings, *describe.describe_gaps(features)],
+            rows_digest=self.roles.rows_digest,
         )
 
 
@@ -88,23 +87,12 @@ def type_table(table: RawTable, spec: DatasetSpec, known_leaks: Collection[str] 
         table.frame = table.frame.loc[labels.index]
     frame, kinds, notation = typed_columns(table, spec, target)
 
-    candidates = {
-        name: kind
-        for name, kind in kinds.items()
-        if name not in (spec.group, spec.time, *spec.drop, *table.unused) or name in spec.keep
-    }
-    leaks = _leaks(frame, candidates, labels, spec, known_leaks)
-    left_out = {name for leak in leaks for name in leak.columns}
-    features = [name for name in candidates if name not in left_out]
-    if not features:
-        reasons = " ".join(leak.message for leak in leaks)
-        raise InputError(f"No column is left to learn from, beside {target!r}. {reasons}".strip())
-
-    labels = labelling.against_the_rest(labels, spec.positive) if spec.positive else labels
-    classes = labelling.class_counts(labels)
-    categories = labels.array.reorder_categories(list(classes))
-    findings += [*leaks, *describe.describe_classes(classes)]
-    return TypedTable(spec, frame, kinds, notation, features, target, categories, classes, findings)
+    merged = labelling.against_the_rest(labels, spec.positive) if spec.positive else labels
+    roles = assign_roles(frame, kinds, labels, merged, spec, table.unused, known_leaks)
+    classes = labelling.class_counts(merged)
+    categories = merged.array.reorder_categories(list(classes))
+    findings += describe.describe_classes(classes)
+    return TypedTable(spec, frame, kinds, notation, roles, target, categories, classes, findings)
 
 
 def _check_roles(spec: DatasetSpec, target: str) -> None:
@@ -133,26 +121,3 @@ def typed_columns(
     if spec.time and kinds[spec.time] not in (Kind.DATE, Kind.NUMERIC):
         raise InputError(f"The time column {spec.time!r} must hold dates or numbers.")
     return pd.DataFrame(columns, index=table.frame.index, copy=False), kinds, notation
-
-
-def _leaks(
-    frame: pd.DataFrame,
-    kinds: dict[str, Kind],
-    labels: pd.Series,
-    spec: DatasetSpec,
-    known: Collection[str],
-) -> list[Finding]:
-    """The leaks to leave out: those found or on record, less those that the user keeps."""
-    leaks = find_leaks(frame, kinds, labels.cat.codes.to_numpy(int))
-    found = {name for leak in leaks for name in leak.columns}
-    if rest := [name for name in known if name in kinds and name not in found]:
-        leaks.append(
-            Finding(kind="leak", message=f"{listing(rest)} reveals the class.", columns=rest)
-        )
-    return [
-        Finding(
-            kind=leak.kind, message=f"{leak.message} Left out; --keep restores it.", columns=out
-        )
-        for leak in leaks
-        if (out := [name for name in leak.columns if name not in spec.keep])
-    ]

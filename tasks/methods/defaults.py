@@ -1,6 +1,6 @@
 """The methods and splits for a study that names none. They fit themselves to the data's size."""
 
-from skewbench.tasks.records import Dataset
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import validated
 

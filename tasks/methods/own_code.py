@@ -18,7 +18,7 @@ from typing import Any
 import cloudpickle
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.records import digest
+from skewbench.tasks.records.base import digest
 from skewbench.tasks.versions import versions
 
 PICKLED = "pickled:"

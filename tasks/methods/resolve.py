@@ -9,7 +9,7 @@ from skewbench.algorithms.scoring import METRICS
 from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.methods import own_code
 from skewbench.tasks.methods.registry import METHODS, Method
-from skewbench.tasks.records import digest
+from skewbench.tasks.records.base import digest
 from skewbench.tasks.study import MethodSpec, Study
 from skewbench.tasks.versions import code_digest, installed, versions
 from skewbench.tasks.workspace import Workspace, write_atomically

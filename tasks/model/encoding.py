@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import chi2
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.tasks.records import Kind
+from skewbench.tasks.records.dataset import Kind
 from skewbench.tasks.values.numbers import plain_numbers
 from skewbench.tasks.values.widths import MOST_CATEGORIES, MOST_WORDS
 

@@ -12,7 +12,7 @@ from skewbench.algorithms.scoring import Predictions
 from skewbench.algorithms.validation import widen
 from skewbench.tasks.errors import InputError, listing, unknown
 from skewbench.tasks.model.encoding import Encoder
-from skewbench.tasks.records import Kind, Notation
+from skewbench.tasks.records.dataset import Kind, Notation
 from skewbench.tasks.values.columns import convert
 from skewbench.tasks.values.text import column_name
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from skewbench.tasks.compare.results import comparison_json
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.folders import file_name
-from skewbench.tasks.records import Run
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.report import figures
 from skewbench.tasks.report.escaping import write_csv
 from skewbench.tasks.report.sections import run_page

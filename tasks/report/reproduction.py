@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from skewbench.tasks.compare.verdict import metric_title
-from skewbench.tasks.records import Evaluation, Run, Status
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.records.training import Status
 from skewbench.tasks.report import figures
 from skewbench.tasks.report.page import Part, Section
 from skewbench.tasks.report.table import Table, number, words

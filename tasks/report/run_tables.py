@@ -6,7 +6,10 @@ import numpy as np
 
 from skewbench.tasks.compare.standings import Winner
 from skewbench.tasks.compare.verdict import joined, metric_title, some_of
-from skewbench.tasks.records import Changes, Dataset, Evaluation, Run, Status
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Changes, Evaluation
+from skewbench.tasks.records.training import Status
 from skewbench.tasks.report.table import Cell, Table, number, p_value, words
 
 # Beyond this, only the winner's confusion matrix is drawn.

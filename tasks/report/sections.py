@@ -11,7 +11,8 @@ from skewbench.tasks.compare.results import Comparison, Design
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.compare.verdict import joined, metric_title
 from skewbench.tasks.errors import counted
-from skewbench.tasks.records import Evaluation, Run
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.report import comparison_tables as tables
 from skewbench.tasks.report import figures, run_tables
 from skewbench.tasks.report.page import Code, Page, Part, Section

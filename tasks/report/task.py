@@ -3,7 +3,8 @@ from pathlib import Path
 from prefect.artifacts import create_markdown_artifact
 
 from skewbench.tasks.compare.standings import Standings
-from skewbench.tasks.records import Run, digest
+from skewbench.tasks.records.base import digest
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.report.comparison_tables import ranking_table
 from skewbench.tasks.report.escaping import markdown
 from skewbench.tasks.report.files import publish, write_report

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from skewbench.algorithms.metrics import precision_recall
-from skewbench.algorithms.scoring import METRICS, Marked
-from skewbench.tasks.records import Dataset, Evaluation, Splits, Status, Training
+from skewbench.algorithms.scoring import METRICS, LabelledPredictions
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.records.training import Splits, Status, TrainingResult
 from skewbench.tasks.split.splits import Split, load_labels
 from skewbench.tasks.train.payload import unpack_predictions
 from skewbench.tasks.workspace import Workspace
@@ -15,7 +17,7 @@ SCORE_COLUMNS = ["dataset", "method", "split", "metric", "score"]
 
 
 def evaluate(
-    dataset: Dataset, splits: Splits, trainings: list[Training], workspace: Workspace
+    dataset: Dataset, splits: Splits, trainings: list[TrainingResult], workspace: Workspace
 ) -> list[Evaluation]:
     """A split whose test rows are all of one class is scored for no method."""
     labels = load_labels(dataset, workspace)
@@ -25,7 +27,7 @@ def evaluate(
 
 
 def _evaluate(
-    dataset: Dataset, training: Training, truths: dict[int, np.ndarray], workspace: Workspace
+    dataset: Dataset, training: TrainingResult, truths: dict[int, np.ndarray], workspace: Workspace
 ) -> Evaluation:
     scores: dict[str, dict[int, float]] = {}
     confusion, curves = np.zeros((len(dataset.classes),) * 2, dtype=int), []
@@ -33,12 +35,14 @@ def _evaluate(
     for number, truth in truths.items():
         if (trial := training.trials[number]).status is not Status.COMPLETED:
             continue
-        marked = Marked(truth, unpack_predictions(workspace.payload(trial.key)), positive)
+        labelled = LabelledPredictions(
+            truth, unpack_predictions(workspace.payload(trial.key)), positive
+        )
         for name, metric in METRICS.items():
-            scores.setdefault(name, {})[number] = metric.score(marked)
-        confusion += marked.counts
+            scores.setdefault(name, {})[number] = metric.score(labelled)
+        confusion += labelled.counts
         if positive is not None:
-            ranking = marked.predictions.ranking_scores[:, positive]
+            ranking = labelled.predictions.ranking_scores[:, positive]
             precision, recall = precision_recall(truth == positive, ranking)
             curves.append(precision[recall.searchsorted(RECALLS.clip(1e-9) - 1e-12)])
     return Evaluation(

@@ -1,4 +1,6 @@
-from skewbench.tasks.records import Dataset, Evaluation, Splits, Training
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.records.training import Splits, TrainingResult
 from skewbench.tasks.score.evaluation import evaluate
 from skewbench.tasks.stage import stage
 from skewbench.tasks.workspace import Workspace
@@ -6,6 +8,6 @@ from skewbench.tasks.workspace import Workspace
 
 @stage("score {dataset.name}")
 def score(
-    dataset: Dataset, splits: Splits, trainings: list[Training], workspace: Workspace
+    dataset: Dataset, splits: Splits, trainings: list[TrainingResult], workspace: Workspace
 ) -> list[Evaluation]:
     return evaluate(dataset, splits, trainings, workspace)

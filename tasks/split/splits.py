@@ -9,7 +9,9 @@ import pandas as pd
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.records import Dataset, Splits, digest
+from skewbench.tasks.records.base import digest
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.training import Splits
 from skewbench.tasks.split.division import Divider, Pairs
 from skewbench.tasks.study import Splitting
 from skewbench.tasks.workspace import Workspace, write_atomically

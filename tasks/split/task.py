@@ -1,4 +1,5 @@
-from skewbench.tasks.records import Dataset, Splits
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.training import Splits
 from skewbench.tasks.split.splits import draw_splits
 from skewbench.tasks.stage import stage
 from skewbench.tasks.study import Splitting

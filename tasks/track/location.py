@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from skewbench.tasks.records import digest
+from skewbench.tasks.records.base import digest
 from skewbench.tasks.workspace import Workspace
 
 OWN_STORE = "workspace"

@@ -12,7 +12,8 @@ from typing import Any
 import mlflow.pyfunc
 from mlflow.models import Model
 
-from skewbench.tasks.records import Dataset, Training
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.training import TrainingResult
 from skewbench.tasks.versions import versions
 from skewbench.tasks.workspace import Workspace, write_atomically
 
@@ -20,7 +21,7 @@ _DATA, _CONDA, _VIRTUALENV = "data/model.zip", "conda.yaml", "python_env.yaml"
 
 
 def save_model_folder(
-    folder: Path, dataset: Dataset, training: Training, workspace: Workspace, **identity: Any
+    folder: Path, dataset: Dataset, training: TrainingResult, workspace: Workspace, **identity: Any
 ) -> None:
     """It has no signature, whose strict types would refuse raw rows; the model checks columns."""
     assert training.model is not None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.records import RunHeading
+from skewbench.tasks.records.run import RunHeading
 from skewbench.tasks.track.location import OWN_STORE, own_store, tracker_id
 from skewbench.tasks.track.tracker import Tracker
 from skewbench.tasks.track.view import RUN_TAG, model_ids, search

@@ -1,6 +1,6 @@
 from prefect import get_run_logger
 
-from skewbench.tasks.records import Run
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.stage import stage
 from skewbench.tasks.track.tracker import Tracker
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from mlflow import MlflowClient, entities
 
-from skewbench.tasks.records import Run
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.track.location import OWN_STORE, tracker_id, tracking_uri, without_passwords
 from skewbench.tasks.track.view import COMPLETE_TAG, RUN_TAG, RunView, search
 from skewbench.tasks.workspace import Workspace

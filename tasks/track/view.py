@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 from mlflow import MlflowClient, MlflowException, entities
 
-from skewbench.tasks.records import Dataset, Evaluation, Run, Training, digest
+from skewbench.tasks.records.base import digest
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.records.training import TrainingResult
 from skewbench.tasks.track.model_folder import save_model_folder
 from skewbench.tasks.workspace import Workspace
 
@@ -95,7 +99,7 @@ class RunView:
         client.set_terminated(child, "FAILED" if training.failures else "FINISHED")
         return child
 
-    def _log_model(self, child: str, dataset: Dataset, training: Training) -> None:
+    def _log_model(self, child: str, dataset: Dataset, training: TrainingResult) -> None:
         assert training.model is not None
         tags = {RUN_TAG: self._tags[RUN_TAG], MODEL_TAG: training.model.key}
         tags |= {"dataset": dataset.name, "method": training.method}
@@ -149,7 +153,7 @@ class RunView:
         self._client.set_tag(self.parent, COMPLETE_TAG, "true")
 
 
-def _status_tags(training: Training) -> dict[str, str]:
+def _status_tags(training: TrainingResult) -> dict[str, str]:
     causes = {fit.cause for fit in training.fits if fit.cause}
     tags = {
         "reused_trials": str(sum(trial.reused for trial in training.trials)),
@@ -159,7 +163,7 @@ def _status_tags(training: Training) -> dict[str, str]:
     return tags | ({"cause": " ".join(sorted(causes))[:_LONGEST_VALUE]} if causes else {})
 
 
-def _refit_settings(training: Training) -> dict[str, str]:
+def _refit_settings(training: TrainingResult) -> dict[str, str]:
     chosen = training.model.chosen if training.model else {}
     return {f"chosen_{name}": str(value) for name, value in chosen.items()}
 

@@ -16,7 +16,7 @@ from skewbench.tasks.methods.assemble import Setting, assemble, is_ours
 from skewbench.tasks.methods.resolve import Recipe
 from skewbench.tasks.model.encoding import Encoder
 from skewbench.tasks.model.table_model import TableModel, own_scores
-from skewbench.tasks.records import Dataset
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.split.splits import Split
 from skewbench.tasks.train.rows import Rows
 from skewbench.tasks.train.search import Choice, Search, tune

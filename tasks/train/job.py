@@ -15,7 +15,8 @@ from sklearn.exceptions import ConvergenceWarning
 from skewbench.algorithms.fallback import FallbackWarning
 from skewbench.tasks.methods.assemble import check
 from skewbench.tasks.methods.resolve import Recipe
-from skewbench.tasks.records import Dataset, Outcome, Status
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.training import Outcome, Status
 from skewbench.tasks.split.splits import Split
 from skewbench.tasks.train.fitting import fit_model
 from skewbench.tasks.train.payload import pack

@@ -5,10 +5,11 @@ from joblib import cpu_count
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.methods.assemble import check
 from skewbench.tasks.methods.resolve import Recipe, resolve
-from skewbench.tasks.records import Dataset, Splits
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.training import Splits
 from skewbench.tasks.study import Study
 from skewbench.tasks.train import job
-from skewbench.tasks.train.trials import Assignment
+from skewbench.tasks.train.assignment import Assignment
 from skewbench.tasks.versions import installed
 from skewbench.tasks.workers.executor import Executor, Limits
 from skewbench.tasks.workers.local import LocalExecutor

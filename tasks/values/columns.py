@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api import types
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.records import Kind, Notation
+from skewbench.tasks.records.dataset import Kind, Notation
 from skewbench.tasks.values import dates, numbers
 from skewbench.tasks.values.text import NO_VALUE, as_text, blanked
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from skewbench.tasks.records import Kind
+from skewbench.tasks.records.dataset import Kind
 
 MOST_CATEGORIES = 32
 MOST_WORDS = 32

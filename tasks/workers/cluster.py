@@ -17,7 +17,7 @@ from skewbench.tasks.workers.worker import Worker
 _LEAST_WIDTH = 16  # under a batch queue or an autoscaler, workers join after the run has begun
 
 
-class _Outpost(distributed.WorkerPlugin):
+class _WorkerPool(distributed.WorkerPlugin):
     """A run's folder and worker processes on one Dask worker."""
 
     def __init__(self, name: str, preload: str) -> None:
@@ -50,9 +50,9 @@ class _Delivery(distributed.WorkerPlugin):
         path.write_bytes(self._data)
 
 
-def _run_at_outpost(run: str, work: Work, limits: Limits) -> Any:
-    outpost: Any = distributed.get_worker().plugins[run]
-    return outpost.run(work, limits)
+def _run_in_pool(run: str, work: Work, limits: Limits) -> Any:
+    pool: Any = distributed.get_worker().plugins[run]
+    return pool.run(work, limits)
 
 
 class DaskExecutor:
@@ -66,7 +66,7 @@ class DaskExecutor:
         self._delivered: dict[Path, str] = {}
         self._pending: dict[Future[Any], distributed.Future] = {}
         self._lock, self._closed = threading.Lock(), False
-        self._client.register_plugin(_Outpost(self._run, preload))
+        self._client.register_plugin(_WorkerPool(self._run, preload))
 
     def submit(self, work: Work) -> Future[Any]:
         result: Future[Any] = Future()
@@ -85,7 +85,7 @@ class DaskExecutor:
             for path in set(work.files) - set(self._delivered):
                 self._client.register_plugin(delivery := _Delivery(self._run, path))
                 self._delivered[path] = delivery.name
-            remote = self._client.submit(_run_at_outpost, self._run, work, self._limits, pure=False)
+            remote = self._client.submit(_run_in_pool, self._run, work, self._limits, pure=False)
             self._pending[result] = remote
         remote.add_done_callback(settle)
         return result

@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from skewbench.tasks.processes import Tethered
+from skewbench.tasks.processes import SupervisedProcess
 from skewbench.tasks.workers.executor import COMPILING, Limits, Work
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
@@ -38,7 +38,7 @@ class Worker:
         self._start()
 
     def _start(self) -> None:
-        self._child = Tethered(
+        self._child = SupervisedProcess(
             [sys.executable, "-P", "-m", "skewbench.tasks.workers.child", self._preload],
             env=os.environ | _ONE_THREAD | {"TMPDIR": self._scratch.name},
             stdin=subprocess.PIPE,

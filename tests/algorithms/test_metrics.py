@@ -7,7 +7,7 @@ from sklearn import metrics as sklearn
 
 from skewbench.algorithms.decision_rule import fit_class_weights
 from skewbench.algorithms.metrics import gmean, mauc, mmcc
-from skewbench.algorithms.scoring import METRICS, Marked, Predictions
+from skewbench.algorithms.scoring import METRICS, LabelledPredictions, Predictions
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -31,8 +31,8 @@ def test_every_metric_matches_its_reference(seed):
         "average_precision": sklearn.average_precision_score(y, scores),
         "log_loss": sklearn.log_loss(y, p),
     }
-    marked = Marked(y, Predictions(guess, p), 1 if is_binary else None)
-    assert {name: each.score(marked) for name, each in METRICS.items()} == pytest.approx(expected)
+    labelled = LabelledPredictions(y, Predictions(guess, p), 1 if is_binary else None)
+    assert {name: each.score(labelled) for name, each in METRICS.items()} == pytest.approx(expected)
     names = np.array(list("abcd"))
     assert mauc(names[y], scores) == pytest.approx(expected["mauc"])
     assert mmcc(names[y], names[guess]) == pytest.approx(expected["mmcc"])
@@ -52,10 +52,10 @@ def test_gmean_ignores_a_class_without_test_rows_but_not_a_missed_one():
 
 
 def test_log_loss_is_clipped():
-    marked = Marked(
+    labelled = LabelledPredictions(
         np.array([0, 1]), Predictions(np.zeros(2, int), np.array([[1.0, 0], [1, 0]])), 1
     )
-    assert METRICS["log_loss"].score(marked) == pytest.approx(-np.log(1e-15) / 2)
+    assert METRICS["log_loss"].score(labelled) == pytest.approx(-np.log(1e-15) / 2)
 
 
 def test_the_threshold_for_balanced_accuracy_is_the_prior():

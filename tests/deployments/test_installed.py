@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from helpers import claims, wait_for
-from skewbench.tasks.processes import Tethered
+from skewbench.tasks.processes import SupervisedProcess
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -52,7 +52,9 @@ def folder(tmp_path):
 @contextmanager
 def running(command, folder, **options):
     with (folder / "log").open("a") as log:
-        child = Tethered(list(map(str, command)), cwd=folder, stdout=log, stderr=log, **options)
+        child = SupervisedProcess(
+            list(map(str, command)), cwd=folder, stdout=log, stderr=log, **options
+        )
     try:
         yield child.process
     finally:

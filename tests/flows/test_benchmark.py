@@ -24,7 +24,7 @@ import skewbench
 from helpers import claims, wait_for
 from skewbench.flows import benchmark
 from skewbench.flows.pipeline import StudyFailed
-from skewbench.tasks.processes import Tethered
+from skewbench.tasks.processes import SupervisedProcess
 from skewbench.tasks.study import Splitting, Study
 from skewbench.tasks.track.pruning import prune
 from skewbench.tasks.workspace import Workspace
@@ -182,7 +182,7 @@ def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_pat
     first = benchmark(study("logistic"), jobs=1)
     assert first.trials["computed"] == 3 and "later run" in first.warnings[0]
     command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
-    server = Tethered([*command, "--backend-store-uri", f"sqlite:///{tmp_path}/team.db"])
+    server = SupervisedProcess([*command, "--backend-store-uri", f"sqlite:///{tmp_path}/team.db"])
     try:
         wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
         second = benchmark(study("logistic"), jobs=1)

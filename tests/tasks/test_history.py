@@ -1,5 +1,5 @@
 from skewbench.tasks.compare.history import previous_run
-from skewbench.tasks.records import Run
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import Study
 
 

@@ -13,11 +13,11 @@ from skewbench.tasks.methods.assemble import snap_categories
 from skewbench.tasks.methods.own_code import libraries_in, pickled
 from skewbench.tasks.methods.registry import METHODS
 from skewbench.tasks.model.encoding import Encoder
-from skewbench.tasks.records import Kind
+from skewbench.tasks.records.dataset import Kind
 from skewbench.tasks.study import Splitting
 from skewbench.tasks.train import search
+from skewbench.tasks.train.assignment import most_typical
 from skewbench.tasks.train.payload import unpack_predictions, unpack_search
-from skewbench.tasks.train.trials import most_typical
 from skewbench.tasks.workspace import Workspace
 
 RNG = np.random.default_rng(0)

@@ -1,0 +1,1 @@
+"""The frozen records that travel along the pipeline. They hold references, never arrays."""

@@ -1,0 +1,60 @@
+"""One run of a study."""
+
+from skewbench.tasks.records.base import Record
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.scores import Changes, Evaluation
+from skewbench.tasks.records.training import Splits, Status
+from skewbench.tasks.study import Study
+
+
+class Champion(Record):
+    method: str
+    model: str  # its key
+    run: str  # the run that has the model
+    reason: str
+
+
+class RunHeading(Record):
+    """Enough to find a run among years of them, without reading each one's trials."""
+
+    id: str
+    study: str
+    started: float
+    finished: float | None
+    tracker: str
+
+
+class Run(Record):
+    """One run of a study: all that its report and its MLflow view are made from."""
+
+    id: str  # Prefect's flow run id
+    study: Study
+    started: float
+    finished: float | None = None
+    versions: dict[str, str]
+    prefect_url: str | None = None
+    tracker: str  # tells apart the MLflow stores that runs were meant for
+    datasets: list[Dataset] = []
+    splits: dict[str, Splits] = {}
+    evaluations: list[Evaluation] = []
+    changes: Changes | None = None
+    champions: dict[str, Champion] = {}
+
+    @property
+    def heading(self) -> RunHeading:
+        shared = self.model_dump(include={"id", "started", "finished", "tracker"})
+        return RunHeading(study=self.study.name, **shared)
+
+    @property
+    def scored(self) -> dict[tuple[str, str], Evaluation]:
+        """The evaluations that have scores, by data set and method."""
+        return {(e.training.dataset, e.training.method): e for e in self.evaluations if e.scores}
+
+    @property
+    def trial_counts(self) -> dict[str, int]:
+        counts = dict.fromkeys(["computed", "reused", "failed", "skipped"], 0)
+        for evaluation in self.evaluations:
+            for trial in evaluation.training.trials:
+                completed = "reused" if trial.reused else "computed"
+                counts[completed if trial.status is Status.COMPLETED else trial.status] += 1
+        return counts
