@@ -12,6 +12,7 @@ class Splits(Record):
     digests: list[str]
     whole: str  # every row for training, with inner folds, for the final model
     overlap: float  # test rows over training rows
+    units: list[int] = []  # for each class, how many independent rows or groups hold it
     obstacle: str | None = None  # why it cannot be split, in which case there are no digests
 
 

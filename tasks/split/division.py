@@ -2,12 +2,16 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.algorithms.folds import deal_folds, hold_out
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.values.groups import TIED_ROWS, group_numbers
 
 Pairs = list[tuple[Ints, Ints]]  # training rows and test rows
 
@@ -17,6 +21,23 @@ class Divider:
     labels: Ints
     groups: Ints | None = None
     times: Ints | None = None  # ranks
+
+    @classmethod
+    def of(cls, dataset: Dataset, table: pd.DataFrame) -> Self:
+        group, time = group_column(dataset), dataset.time
+        return cls(
+            table[dataset.target].cat.codes.to_numpy(np.int64),
+            group_numbers(table[group]) if group else None,
+            pd.factorize(table[time], sort=True)[0] if time else None,
+        )
+
+    @property
+    def units(self) -> Ints:
+        """For each class, how many independent rows or groups hold it."""
+        if self.groups is None:
+            return np.bincount(self.labels)
+        n_classes = self.labels.max() + 1
+        return np.bincount(np.unique(self.groups * n_classes + self.labels) % n_classes)
 
     def folds(self, rows: Ints, count: int, rng: np.random.Generator) -> Pairs:
         if self.times is not None:
@@ -31,10 +52,30 @@ class Divider:
     def holdout(self, rows: Ints, share: float, rng: np.random.Generator) -> Pairs:
         if self.groups is None:
             held = hold_out(self.labels[rows], share, rng)
-            return [(rows[~held], rows[held])] if held.any() else []
-        folds = self.folds(rows, max(2, round(1 / share)), rng)
-        mixed = [pair for pair in folds if all(np.ptp(self.labels[side]) for side in pair)] or folds
-        return [mixed[rng.integers(len(mixed))]] if mixed else []
+        else:
+            held = _hold_out_groups(self.labels[rows], self.groups[rows], share, rng)
+        return [(rows[~held], rows[held])] if held.any() else []
+
+
+def group_column(dataset: Dataset) -> str | None:
+    """The stored column whose equal values stay on one side of every split."""
+    return TIED_ROWS if dataset.has_copies else dataset.group
+
+
+def _hold_out_groups(
+    labels: Ints, groups: Ints, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A mask of whole groups. Those of each rarest class give `share` of their rows, or near it."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    sizes, rarity = np.bincount(groups), np.bincount(labels).argsort(kind="stable").argsort()
+    strata, is_held = np.full(len(sizes), len(rarity)), np.zeros(len(sizes), dtype=bool)
+    np.minimum.at(strata, groups, rarity[labels])
+    for stratum in np.unique(strata):
+        shuffled = rng.permutation(np.flatnonzero(strata == stratum))
+        if len(shuffled) > 1:  # a lone group is needed for training
+            so_far = np.cumsum(sizes[shuffled])
+            is_held[shuffled[: 1 + np.abs(so_far[:-1] - share * so_far[-1]).argmin()]] = True
+    return is_held[groups]
 
 
 def _forward(rows: Ints, times: Ints, count: int) -> Pairs:

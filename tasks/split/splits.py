@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from skewbench.algorithms.arrays import Ints
-from skewbench.tasks.errors import InputError
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Splits
-from skewbench.tasks.split.division import Divider, Pairs
+from skewbench.tasks.split.division import Divider, Pairs, group_column
 from skewbench.tasks.study import Splitting
 from skewbench.tasks.workspace import Workspace, write_atomically
 
@@ -62,15 +61,9 @@ def load_labels(dataset: Dataset, workspace: Workspace) -> Ints:
 
 def draw_splits(dataset: Dataset, plan: Splitting, seed: int, workspace: Workspace) -> Splits:
     """Each repeat depends on the seed and its number alone, so more repeats keep the first ones."""
-
-    def ranks(column: str | None) -> Ints | None:
-        if column is None:
-            return None
-        table = pd.read_parquet(workspace.table(dataset.digest), columns=[column])
-        return pd.factorize(table[column], sort=True)[0]
-
-    labels, rows = load_labels(dataset, workspace), np.arange(dataset.rows)
-    divider = Divider(labels, ranks(dataset.group), ranks(dataset.time))
+    columns = [*filter(None, (dataset.target, group_column(dataset), dataset.time))]
+    divider = Divider.of(dataset, pd.read_parquet(workspace.table(dataset.digest), columns=columns))
+    labels, rows = divider.labels, np.arange(dataset.rows)
     outer: Pairs = []
     for repeat in range(1 if dataset.time else plan.repeats):
         rng = np.random.default_rng([seed, 0, repeat])
@@ -81,10 +74,11 @@ def draw_splits(dataset: Dataset, plan: Splitting, seed: int, workspace: Workspa
         else:
             outer += divider.holdout(rows, plan.test_share, rng)
     if not any(np.ptp(labels[test]) for _, test in outer):
-        cause = "each class needs two rows or more"
+        cause = f"each class needs two {'different ' * dataset.has_copies}rows or more"
         if column := dataset.group or dataset.time:
             cause = f"the classes must be spread over several values of {column!r}"
-        raise InputError(f"{dataset.name}: No split has two classes to test on; {cause}.")
+        obstacle = f"No split has two classes to test on; {cause}."
+        return Splits(digests=[], whole="", overlap=0, obstacle=obstacle)
 
     def keep(train: Ints, test: Ints, stream: list[int]) -> str:
         inner = divider.folds(train, plan.inner_folds, np.random.default_rng([seed, *stream]))
@@ -94,4 +88,5 @@ def draw_splits(dataset: Dataset, plan: Splitting, seed: int, workspace: Workspa
         digests=[keep(train, test, [1, number]) for number, (train, test) in enumerate(outer)],
         whole=keep(rows, rows[:0], [2]),
         overlap=float(np.mean([len(test) / len(train) for train, test in outer])),
+        units=divider.units.tolist(),
     )

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.methods.assemble import check
 from skewbench.tasks.methods.costs import ONE_SVM_OF_A_SEARCH, Cost, Size
-from skewbench.tasks.methods.resolve import Recipe
+from skewbench.tasks.methods.resolve import Recipe, resolve
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Splits, Status, TrainingResult
+from skewbench.tasks.study import Study
 from skewbench.tasks.train.job import Job
 from skewbench.tasks.train.payload import unpack_search
 from skewbench.tasks.train.search import Search
@@ -24,6 +27,14 @@ class Assignment:
     splits: Splits
     recipe: Recipe
     seed: int
+
+    @property
+    def title(self) -> str:
+        return self.recipe.spec.title
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        return self.recipe.libraries
 
     @property
     def obstacle(self) -> str | None:
@@ -93,6 +104,27 @@ class Assignment:
             trials=trials,
             model=model,
         )
+
+
+def assignments(
+    study: Study, datasets: list[Dataset], splits: dict[str, Splits], workspace: Workspace
+) -> list[Assignment]:
+    """Longest trials first, so that the short ones fill the gaps at the end."""
+    if all(each.obstacle for each in splits.values()):
+        raise InputError(" ".join(f"{name}: {each.obstacle}" for name, each in splits.items()))
+    recipes = [resolve(spec, study, workspace) for spec in study.methods]
+    for recipe in recipes:
+        check(recipe)
+        if recipe.spec.title == study.control and not recipe.ranked:
+            raise InputError(f"{study.control!r} is never ranked, so it cannot be the control.")
+    work = [
+        Assignment(d, splits[d.name], recipe, study.seed) for recipe in recipes for d in datasets
+    ]
+    longest = {d.name: max(w.trial_cost.seconds for w in work if w.dataset is d) for d in datasets}
+    # A data set is scored and tracked once it is whole, so its work stays together.
+    return sorted(
+        work, key=lambda w: (-longest[w.dataset.name], w.dataset.name, -w.trial_cost.seconds)
+    )
 
 
 def most_typical(choices: list[dict[str, Any]]) -> dict[str, Any]:

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from helpers import claims, ingested
-from skewbench.tasks.errors import InputError
 from skewbench.tasks.split.splits import Split, draw_splits, load_labels
 from skewbench.tasks.study import Splitting
 
@@ -58,5 +57,19 @@ def test_every_division_trains_on_the_past(workspace):
 
 def test_one_group_cannot_be_split(workspace):
     dataset = ingested(TABLE.assign(patient=1), workspace, group="patient")
-    with pytest.raises(InputError, match="several values of 'patient'"):
-        draw_splits(dataset, Splitting(), 0, workspace)
+    splits = draw_splits(dataset, Splitting(), 0, workspace)
+    assert not splits.digests and "several values of 'patient'" in splits.obstacle
+
+
+@pytest.mark.parametrize("share", [0.15, 0.4, 0.7])
+def test_the_test_share_holds_with_groups(workspace, share):
+    dataset, splits = drawn(workspace, Splitting(test_share=share), group="patient")
+    assert np.mean([len(each.test) / 200 for each in splits]) == pytest.approx(share, abs=0.02)
+    labels = load_labels(dataset, workspace)
+    assert all(np.ptp(labels[side]) for each in splits for side in (each.train, each.test))
+
+
+def test_a_class_counts_once_in_each_group_that_holds_it(workspace):
+    dataset = ingested(TABLE, workspace, group="patient")
+    expected = TABLE.groupby("outcome")["patient"].nunique()[list(dataset.classes)].tolist()
+    assert draw_splits(dataset, Splitting(), 0, workspace).units == expected

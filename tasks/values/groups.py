@@ -1,0 +1,16 @@
+"""Rows that must stay on one side of every split."""
+
+import numpy as np
+import pandas as pd
+
+from skewbench.algorithms.arrays import Ints
+
+# The stored column that ties copies together. No user's column starts with a space.
+TIED_ROWS = " tied rows"
+
+
+def group_numbers(column: pd.Series) -> Ints:
+    """Equal values share a number, and each blank has one of its own."""
+    numbers = pd.factorize(column, sort=True)[0]
+    is_blank = numbers < 0
+    return np.where(is_blank, numbers.max() + np.cumsum(is_blank), numbers)
