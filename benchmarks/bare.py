@@ -10,31 +10,27 @@ from skewbench.tasks.processes import collect_garbage_rarely
 
 
 def main() -> None:
-    from skewbench.tasks.compare.history import crown
+    from skewbench.tasks.compare.champions import crown
     from skewbench.tasks.compare.standings import standings
-    from skewbench.tasks.ingest.store import ingest
     from skewbench.tasks.records.run import Run
     from skewbench.tasks.report import figures
     from skewbench.tasks.report.sections import run_page
     from skewbench.tasks.score.evaluation import evaluate
-    from skewbench.tasks.split.splits import draw_splits
     from skewbench.tasks.study_file import load_study
-    from skewbench.tasks.train.plan import assignments, start_executor
+    from skewbench.tasks.train.plan import make_plan, start_executor
     from skewbench.tasks.train.trials import Trainer
     from skewbench.tasks.versions import versions
     from skewbench.tasks.workspace import Workspace
 
     study, workspace = load_study("quick"), Workspace.open("workspace")
     with closing(start_executor(study, 2, None)) as executor, ThreadPoolExecutor(4) as threads:
-        datasets = [ingest(spec, workspace) for spec in study.datasets]
-        splits = {d.name: draw_splits(d, study.splitting, study.seed, workspace) for d in datasets}
-        work = assignments(study, datasets, splits, workspace)
-        trainings = threads.map(Trainer(workspace, executor, True, lambda: None).train, work)
+        plan = make_plan(study, workspace)
+        trainings = threads.map(Trainer(workspace, executor, True, lambda: None).train, plan.work)
         evaluations = [
             evaluate(each.dataset, each.splits, [training], workspace)[0]
-            for each, training in zip(work, trainings, strict=True)
+            for each, training in zip(plan.work, trainings, strict=True)
         ]
-    fields = {"datasets": datasets, "splits": splits, "evaluations": evaluations}
+    fields = {"datasets": plan.datasets, "splits": plan.splits, "evaluations": evaluations}
     run = Run(
         id="bare", study=study, started=0, versions=versions("skewbench"), tracker="", **fields
     )

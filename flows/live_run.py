@@ -14,16 +14,13 @@ from skewbench.flows.prefect_records import close_dead_flow_runs
 from skewbench.flows.progress import Progress
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.records.base import Record
-from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Changes, Evaluation
-from skewbench.tasks.records.training import Splits
 from skewbench.tasks.study import Study
 from skewbench.tasks.track.addresses import mlflow_ui
 from skewbench.tasks.track.location import tracker_id, without_passwords
 from skewbench.tasks.track.tracker import Tracker
-from skewbench.tasks.train.assignment import Assignment
-from skewbench.tasks.train.plan import start_executor
+from skewbench.tasks.train.plan import Plan, start_executor
 from skewbench.tasks.versions import versions
 from skewbench.tasks.workers.executor import Executor
 from skewbench.tasks.workspace import Workspace, write_atomically
@@ -56,18 +53,15 @@ class LiveRun:
     tracker: Tracker
     progress: Progress
 
-    def begin(
-        self,
-        study: Study,
-        datasets: list[Dataset],
-        splits: dict[str, Splits],
-        work: list[Assignment],
-    ) -> None:
-        libraries = {name: v for each in work for name, v in each.recipe.libraries.items()}
+    def begin(self, plan: Plan) -> None:
+        libraries = {name: v for each in plan.work for name, v in each.libraries.items()}
         self._record(
-            study=study, datasets=datasets, splits=splits, versions=self.run.versions | libraries
+            study=plan.study,
+            datasets=plan.datasets,
+            splits=plan.splits,
+            versions=self.run.versions | libraries,
         )
-        self.progress.start(sum(len(each.splits.digests) for each in work if not each.obstacle))
+        self.progress.start(sum(len(w.splits.digests) for w in plan.work if not w.obstacle))
 
     def open_views(self) -> None:
         """Tidy up after dead runs, and start this one in MLflow."""

@@ -9,18 +9,17 @@ from skewbench.flows.live_run import Summary, live_run
 from skewbench.flows.prefect_records import wait_until_recorded
 from skewbench.flows.training import training
 from skewbench.tasks.compare.task import compare
-from skewbench.tasks.folders import data_folder, out_folder
+from skewbench.tasks.folders import out_folder
 from skewbench.tasks.ingest.task import ingest
-from skewbench.tasks.methods.defaults import with_defaults
+from skewbench.tasks.pruning import prune
 from skewbench.tasks.report.task import report
 from skewbench.tasks.score.task import score
 from skewbench.tasks.split.task import split
 from skewbench.tasks.stage import quoted
 from skewbench.tasks.study import Study
 from skewbench.tasks.study_file import load_study
-from skewbench.tasks.track.pruning import prune
 from skewbench.tasks.track.task import track
-from skewbench.tasks.train.plan import assignments
+from skewbench.tasks.train.plan import make_plan
 from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace
 
 
@@ -64,19 +63,13 @@ def benchmark(
     study = load_study(study) if isinstance(study, str) else study
     store, folder = Workspace.open(workspace), out_folder(study.name, out, study.files)
     with live_run(study, store, jobs, dask) as live:
-        datasets = [
-            ingest(spec, store, study.suite, data_folder(data_dir)) for spec in study.datasets
-        ]
-        study = with_defaults(study, datasets)
-        assert study.splitting is not None
-        splits = {each.name: split(each, study.splitting, study.seed, store) for each in datasets}
-        work = assignments(study, datasets, splits, store)
-        live.begin(study, datasets, splits, work)
+        plan = make_plan(study, store, data_dir, ingest, split)
+        live.begin(plan)
 
-        with training(work, live, fresh) as trained:
+        with training(plan.work, live, fresh) as trained:
             live.open_views()
             for dataset, trainings in trained:
-                live.add(score(dataset, splits[dataset.name], trainings, store))
+                live.add(score(dataset, plan.splits[dataset.name], trainings, store))
                 track(dataset.name, quoted(live.run), live.tracker)
 
         run, standings = compare(quoted(live.run), store)

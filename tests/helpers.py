@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from skewbench.tasks.ingest.store import ingest
-from skewbench.tasks.methods.resolve import resolve
 from skewbench.tasks.score.evaluation import evaluate
 from skewbench.tasks.split.splits import draw_splits
 from skewbench.tasks.study import DatasetSpec, Splitting, Study
-from skewbench.tasks.train.assignment import Assignment
+from skewbench.tasks.train.assignment import assignments
 from skewbench.tasks.train.trials import Trainer
 
 SKEWBENCH = [sys.executable, "-P", "-m", "skewbench"]
@@ -65,7 +64,7 @@ class InProcess:
 def evaluated(dataset, method, workspace, repeats=2, executor=None, **settings):
     study = Study(datasets=["glass"], methods=[method], **settings)
     splits = draw_splits(dataset, study.splitting or Splitting(repeats=repeats), 0, workspace)
-    work = Assignment(dataset, splits, resolve(study.methods[0], study, workspace), study.seed)
+    (work,) = assignments(study, [dataset], {dataset.name: splits}, workspace)
     training = Trainer(workspace, executor or InProcess(), False, lambda: None).train(work)
     return evaluate(dataset, splits, [training], workspace)[0]
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from skewbench.commands.terminal import say
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.track.pruning import prune
+from skewbench.tasks.pruning import prune
 from skewbench.tasks.workspace import Workspace
 
 

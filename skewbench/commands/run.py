@@ -13,7 +13,7 @@ from rich.console import Console
 from skewbench.commands.options import study_from
 from skewbench.commands.terminal import say, show_ranking
 from skewbench.deployments.session import prefect_session
-from skewbench.tasks.folders import data_folder, out_folder
+from skewbench.tasks.folders import out_folder
 from skewbench.tasks.study import Study
 from skewbench.tasks.workspace import Workspace
 
@@ -49,15 +49,11 @@ def main(options: Namespace) -> int:
 
 def check_inputs(study: Study, options: Namespace) -> None:
     """Find bad input before the flow begins. The flow then finds the tables already stored."""
-    from skewbench.tasks.ingest.store import ingest
-    from skewbench.tasks.methods.defaults import with_defaults
-    from skewbench.tasks.train.plan import recipes, worker_count
+    from skewbench.tasks.train.plan import make_plan, worker_count
 
-    workspace, folder = Workspace.open(options.workspace), data_folder(options.data_dir)
     worker_count(options.jobs)
-    datasets = [ingest(spec, workspace, study.suite, folder) for spec in study.datasets]
-    recipes(with_defaults(study, datasets), workspace)
-    for spec, dataset in zip(study.datasets, datasets, strict=True):
+    plan = make_plan(study, Workspace.open(options.workspace), options.data_dir)
+    for spec, dataset in zip(study.datasets, plan.datasets, strict=True):
         for finding in dataset.findings:
             if finding.is_notable and not spec.catalogue:
                 say(f"{dataset.name}: {finding.message}")

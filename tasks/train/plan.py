@@ -1,46 +1,60 @@
 """What there is to train, in what order, and where."""
 
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any, TypeVar
+
 from joblib import cpu_count
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.methods.assemble import check
-from skewbench.tasks.methods.resolve import Recipe, resolve
+from skewbench.tasks.folders import data_folder
+from skewbench.tasks.ingest import store
+from skewbench.tasks.methods.defaults import with_defaults
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Splits
+from skewbench.tasks.split.splits import draw_splits
 from skewbench.tasks.study import Study
 from skewbench.tasks.train import job
-from skewbench.tasks.train.assignment import Assignment
+from skewbench.tasks.train.assignment import Assignment, assignments
 from skewbench.tasks.versions import installed
 from skewbench.tasks.workers.executor import Executor, Limits
 from skewbench.tasks.workers.local import LocalExecutor
 from skewbench.tasks.workspace import Workspace
 
-
-def recipes(study: Study, workspace: Workspace) -> list[Recipe]:
-    found = [resolve(spec, study, workspace) for spec in study.methods]
-    for recipe in found:
-        spec = recipe.spec
-        if ":" in spec.method or spec.params or spec.search or spec.sampler:
-            check(recipe)
-        if spec.title == study.control and not recipe.ranked:
-            raise InputError(f"{spec.title!r} is never ranked, so it cannot be the control.")
-    return found
+_TABLES_AT_ONCE = 4
+Result = TypeVar("Result")
 
 
-def assignments(
-    study: Study, datasets: list[Dataset], splits: dict[str, Splits], workspace: Workspace
-) -> list[Assignment]:
-    """Longest trials first, so that the short ones fill the gaps at the end."""
-    work = [
-        Assignment(dataset, splits[dataset.name], recipe, study.seed)
-        for recipe in recipes(study, workspace)
-        for dataset in datasets
-    ]
-    longest = {d.name: max(w.trial_cost.seconds for w in work if w.dataset is d) for d in datasets}
-    # A data set is scored and tracked once it is whole, so its work stays together.
-    return sorted(
-        work, key=lambda w: (-longest[w.dataset.name], w.dataset.name, -w.trial_cost.seconds)
-    )
+@dataclass(frozen=True)
+class Plan:
+    study: Study  # with its defaults filled in
+    datasets: list[Dataset]
+    splits: dict[str, Splits]
+    work: list[Assignment]
+
+
+def make_plan(
+    study: Study,
+    workspace: Workspace,
+    data_dir: Path | None = None,
+    ingest: Callable[..., Dataset] = store.ingest,
+    split: Callable[..., Splits] = draw_splits,
+) -> Plan:
+    """Bad input is found here, before any fit. The flow gives its tasks for the two stages."""
+    datasets = _side_by_side(ingest, study.datasets, workspace, study.suite, data_folder(data_dir))
+    study = with_defaults(study, datasets)
+    splits = {each.name: split(each, study.splitting, study.seed, workspace) for each in datasets}
+    return Plan(study, datasets, splits, assignments(study, datasets, splits, workspace))
+
+
+def _side_by_side(stage: Callable[..., Result], items: Sequence, *shared: Any) -> list[Result]:
+    """Unlike an executor's threads, a pool's are left behind, so Ctrl-C waits for no download."""
+    context = copy_context()
+    with ThreadPool(_TABLES_AT_ONCE) as threads:
+        return list(threads.imap(lambda item: context.copy().run(stage, item, *shared), items))
 
 
 def start_executor(study: Study, jobs: int | None, dask: str | None) -> Executor:

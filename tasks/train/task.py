@@ -14,7 +14,7 @@ class TrialsFailed(RuntimeError):
         self.training = training
 
 
-@stage("train {work.recipe.spec.title} on {work.dataset.name}")
+@stage("train {work.title} on {work.dataset.name}")
 def train(work: Assignment, trainer: Trainer) -> TrainingResult:
     training = trainer.train(work)
     if training.failures:

@@ -25,8 +25,8 @@ from helpers import claims, wait_for
 from skewbench.flows import benchmark
 from skewbench.flows.pipeline import StudyFailed
 from skewbench.tasks.processes import SupervisedProcess
+from skewbench.tasks.pruning import prune
 from skewbench.tasks.study import Splitting, Study
-from skewbench.tasks.track.pruning import prune
 from skewbench.tasks.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("prefect_api")

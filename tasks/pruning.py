@@ -1,19 +1,15 @@
 """Freeing the disk: forgetting old runs, and all that only they needed."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.records.run import RunHeading
-from skewbench.tasks.track.location import OWN_STORE, own_store, tracker_id
-from skewbench.tasks.track.tracker import Tracker
-from skewbench.tasks.track.view import RUN_TAG, model_ids, search
+from skewbench.tasks.track.forgetting import forget
+from skewbench.tasks.track.location import OWN_STORE, tracker_id
 from skewbench.tasks.workspace import Workspace
 
 # A project's own folder may serve as the workspace, and have a datasets/ or checkpoints/ already.
@@ -36,7 +32,7 @@ def prune(workspace: Workspace, keep: int) -> Pruned:
         kept = _kept(workspace, runs, keep) | live
         old = [run for run in runs if run.id not in kept]
         if tracker_id(workspace) == OWN_STORE:
-            _forget_in_mlflow(workspace, [run for run in old if run.tracker == OWN_STORE])
+            forget(workspace, [run for run in old if run.tracker == OWN_STORE])
         for run in old:
             shutil.rmtree(workspace.report(run.id), ignore_errors=True)
             workspace.run(run.id).unlink()
@@ -74,40 +70,6 @@ def _remove_unused(workspace: Workspace, run_ids: list[str], spare_since: float 
         for path in (each for each in folder.glob("*") if _OUR_FILE.fullmatch(each.name)):
             if path not in used and not (spare_since and path.stat().st_mtime >= spare_since):
                 path.unlink()
-
-
-def _forget_in_mlflow(workspace: Workspace, runs: list[RunHeading]) -> None:
-    """Delete their MLflow runs for good, but for those whose model still has an alias."""
-    if not runs:
-        return
-    tracker = Tracker(workspace)
-    with workspace.lock("mlflow"):
-        tracker.connect()
-    client, experiments = tracker.client, tracker.experiments()
-    doomed, models = [], []
-    for run in runs:
-        for logged in search(client, experiments, f"tags.`{RUN_TAG}` = '{run.id}'"):
-            versions = client.search_model_versions(f"run_id = '{logged.info.run_id}'")
-            if any(client.get_model_version(v.name, v.version).aliases for v in versions):
-                continue
-            for version in versions:
-                client.delete_model_version(version.name, version.version)
-            for model in model_ids(client, logged.info.run_id):
-                client.delete_logged_model(model)
-                models.append(model)
-            client.delete_run(logged.info.run_id)
-            doomed.append(logged.info.run_id)
-    for start in range(0, max(len(doomed), len(models)), 1000):
-        _collect_garbage(workspace, doomed[start : start + 1000], models[start : start + 1000])
-
-
-def _collect_garbage(workspace: Workspace, runs: list[str], models: list[str]) -> None:
-    """MLflow frees a deleted run's space only through its command line."""
-    command = [sys.executable, "-P", "-m", "mlflow", "gc", "--run-ids", ",".join(runs)]
-    command += ["--logged-model-ids", ",".join(models)] * bool(models)
-    command += ["--backend-store-uri", own_store(workspace)]
-    environment = os.environ | {"MLFLOW_TRACKING_URI": own_store(workspace)}
-    subprocess.run(command, env=environment, cwd=workspace.root, check=True, capture_output=True)
 
 
 def _size(folder: Path) -> int:
