@@ -13,6 +13,10 @@ class NoTarget(InputError):
     """It is not clear which column is the label."""
 
 
+class DownloadFailed(InputError):
+    """A download that may succeed if it is tried again."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest valid one."""
     by_folded = {each.casefold(): each for each in known}

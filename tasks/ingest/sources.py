@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from skewbench.tasks.errors import InputError, unknown
+from skewbench.tasks.errors import DownloadFailed, InputError, unknown
 from skewbench.tasks.ingest.catalogue import Entry
 from skewbench.tasks.ingest.formats import read_bytes
 from skewbench.tasks.ingest.limits import check_limit
@@ -78,14 +78,16 @@ def _download(url: str, sha256: str, workspace: Workspace) -> Source:
     try:
         with httpx.stream("GET", url, follow_redirects=True, timeout=min(30, _time_limit())) as got:
             if got.is_error:
-                raise InputError(f"{origin} answered {got.status_code} {got.reason_phrase}.")
+                may_pass = got.is_server_error or got.status_code in (408, 429)
+                failure = DownloadFailed if may_pass else InputError
+                raise failure(f"{origin} answered {got.status_code} {got.reason_phrase}.")
             for chunk in got.iter_bytes():
                 received += chunk
                 check_limit("bytes unpacked", len(received))
                 if time.monotonic() > deadline:
                     raise InputError(f"{origin} took longer than {_time_limit():g} s.")
     except httpx.HTTPError as error:
-        raise InputError(f"Cannot download {origin}: {error}. {_OFFLINE}") from None
+        raise DownloadFailed(f"Cannot download {origin}: {error}. {_OFFLINE}") from None
     if (found := hashlib.sha256(received).hexdigest()) != sha256:
         raise InputError(f"{origin} has the checksum {found}, not the expected {sha256}.")
     write_atomically(kept, data := bytes(received))
@@ -111,5 +113,5 @@ def _openml(number: int, workspace: Workspace) -> Source:
                 raise InputError(f"{origin} took longer than {_time_limit():g} s.") from None
             except subprocess.CalledProcessError as error:
                 cause = error.stderr.strip().rpartition("\n")[2]
-                raise InputError(f"Cannot download {origin}: {cause} {_OFFLINE}") from None
+                raise DownloadFailed(f"Cannot download {origin}: {cause} {_OFFLINE}") from None
     return Source(read_bytes(kept), origin, kept)
