@@ -4,7 +4,7 @@ import numpy as np
 
 from skewbench.algorithms import metrics
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.scoring import METRICS, Predictions, merit
+from skewbench.algorithms.scoring import METRICS, Input, Predictions, merit
 
 _POWERS = np.linspace(0, 1.5, 16)
 _NUDGES = np.exp(np.linspace(-2, 2, 17))
@@ -20,7 +20,7 @@ def fit_class_weights(
     A metric that ignores decisions gets the weights for balanced accuracy. The search runs along
     weight = share of the class ^ -power, and then over each large class's own weight.
     """
-    metric = metric if METRICS[metric].from_labels else "balanced_accuracy"
+    metric = metric if METRICS[metric].reads is Input.COUNTS else "balanced_accuracy"
     sizes = np.bincount(truth, minlength=probabilities.shape[1])
 
     def best(candidates: Floats) -> Floats:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -46,13 +48,37 @@ class LabelledPredictions:
         return float(np.mean(each))
 
 
+class _ExpectedPredictions(LabelledPredictions):
+    """Each row counts toward every class, by the probability that it belongs there."""
+
+    @cached_property
+    def counts(self) -> Any:
+        probabilities = self.predictions.probabilities
+        return probabilities.T @ np.eye(probabilities.shape[1])[self.predictions.predicted]
+
+
+class Input(Enum):
+    """What a metric reads."""
+
+    COUNTS = auto()  # of the confusion matrix
+    RANKING = auto()
+    PROBABILITIES = auto()
+
+
 @dataclass(frozen=True)
 class Metric:
+    """All that it takes to report a metric, and to tune, select or set a threshold for it."""
+
     title: str
     definition: str
     score: Callable[[LabelledPredictions], float]  # the truth must hold two classes or more
     higher_is_better: bool = True
-    from_labels: bool = True  # as opposed to from scores or probabilities
+    reads: Input = Input.COUNTS
+    of_recalls: bool = False  # if so, the rule that weighs the classes equally serves it
+
+    def merit(self, labelled: LabelledPredictions) -> float:
+        """The score, signed so that higher is better."""
+        return self.score(labelled) * (1 if self.higher_is_better else -1)
 
 
 METRICS = {
@@ -60,7 +86,7 @@ METRICS = {
         "MAUC",
         "The area under the ROC curve, averaged over pairs of classes (Hand and Till).",
         lambda m: metrics.hand_till(m.truth, m.predictions.ranking_scores),
-        from_labels=False,
+        reads=Input.RANKING,
     ),
     "mmcc": Metric(
         "MMCC",
@@ -76,21 +102,25 @@ METRICS = {
         "G-mean",
         "The geometric mean of the classes' recalls; 0 if any class is missed.",
         lambda m: metrics.recall_gmean(m.counts),
+        of_recalls=True,
     ),
     "sensitivity": Metric(
         "sensitivity",
         "The positive class's recall; with more classes, the mean recall.",
         lambda m: m.of_interest(metrics.recalls(m.counts)),
+        of_recalls=True,
     ),
     "specificity": Metric(
         "specificity",
         "The share of other rows not taken for the positive class; with more classes, its mean.",
         lambda m: m.of_interest(metrics.specificities(m.counts)),
+        of_recalls=True,
     ),
     "balanced_accuracy": Metric(
         "balanced accuracy",
         "The mean of the classes' recalls.",
         lambda m: float(metrics.recalls(m.counts).mean()),
+        of_recalls=True,
     ),
     "macro_f1": Metric(
         "macro F1",
@@ -101,19 +131,28 @@ METRICS = {
         "average precision",
         "The area under the positive class's precision-recall curve; with more classes, its mean.",
         LabelledPredictions.average_precision,
-        from_labels=False,
+        reads=Input.RANKING,
     ),
     "log_loss": Metric(
         "log loss",
         "The mean of -log(probability of the true class), clipped at 1e-15. Lower is better.",
         lambda m: metrics.log_loss(m.truth, m.predictions.probabilities),
         higher_is_better=False,
-        from_labels=False,
+        reads=Input.PROBABILITIES,
     ),
 }
 
 
 def merit(metric: str, truth: Ints, predictions: Predictions, positive: int | None) -> float:
-    """The metric, signed so that higher is better."""
-    score = METRICS[metric].score(LabelledPredictions(truth, predictions, positive))
-    return score if METRICS[metric].higher_is_better else -score
+    return METRICS[metric].merit(LabelledPredictions(truth, predictions, positive))
+
+
+def expected_merit(metric: str, predictions: Predictions, positive: int | None) -> float:
+    """A metric of counts, on the confusion matrix that the probabilities themselves expect."""
+    likeliest = predictions.probabilities.argmax(axis=1)
+    return METRICS[metric].merit(_ExpectedPredictions(likeliest, predictions, positive))
+
+
+def rarer_of_two(sizes: Floats) -> int | None:
+    """The positive class, for an estimator that is not told which it is."""
+    return int(sizes[1] <= sizes[0]) if len(sizes) == 2 else None

@@ -1,13 +1,45 @@
 """A study: which methods to compare on which data, and how. These models are its schema."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+import numpy as np
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from skewbench.algorithms.scoring import METRICS
 from skewbench.tasks.errors import InputError, listing, unknown
+
+
+def public_url(url: str) -> str:
+    """Without its password, and without its query, which may hold a signature."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
+    """Apply `change` to all that nested dicts, lists and tuples hold."""
+    if isinstance(value, dict):
+        return {key: map_leaves(change, each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map_leaves(change, each) for each in value)
+    return change(value)
+
+
+def _plain(value: Any) -> Any:
+    """Python's own numbers and lists for numpy's; and None, which TOML must write as text."""
+    if isinstance(value, np.ndarray | np.generic | range):
+        return np.asarray(value).tolist()
+    return None if isinstance(value, str) and value == "None" else value
 
 
 class _Strict(BaseModel):
@@ -83,6 +115,11 @@ class DatasetSpec(_Strict):
             raise InputError("Give group or time, not both.")
         return self
 
+    @field_serializer("url", when_used="json-unless-none")
+    def _without_secrets(self, url: str) -> str:
+        """Prefect and the run's record both store it as JSON."""
+        return public_url(url)
+
     @property
     def named_columns(self) -> list[str]:
         roles = filter(None, (self.target, self.group, self.time))
@@ -120,14 +157,16 @@ class MethodSpec(_Strict):
             return {"method": given["name"]} | given
         return given
 
-    @field_validator("params", "search", "sampler_params")
+    @field_validator("params", "search", "sampler_params", mode="before")
     @classmethod
-    def _none_as_toml_writes_it(cls, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: cls._none_as_toml_writes_it(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [cls._none_as_toml_writes_it(each) for each in value]
-        return None if value == "None" else value
+    def _plain_values(cls, value: Any) -> Any:
+        return map_leaves(_plain, value)
+
+    @field_serializer("params", "search", "sampler_params", when_used="json")
+    def _objects_in_words(self, value: dict[str, Any]) -> dict[str, Any]:
+        return map_leaves(
+            lambda v: v if isinstance(v, str | int | float | None) else repr(v), value
+        )
 
     @field_validator("search")
     @classmethod
@@ -152,13 +191,15 @@ class Splitting(_Strict):
     repeats: int = Field(default=10, ge=1, le=1000, description="How often to draw anew.")
     test_share: float = Field(default=0.2, gt=0, lt=1, description="For holdout.")
     folds: int = Field(default=5, ge=2, le=100, description="For kfold.")
+    limit: int | None = Field(default=None, ge=1, description="Use only this many of the splits.")
     inner_folds: int = Field(
         default=5, ge=2, le=20, description="For tuning, within the training rows."
     )
 
     @property
     def count(self) -> int:
-        return self.repeats * (self.folds if self.kind == "kfold" else 1)
+        drawn = self.repeats * (self.folds if self.kind == "kfold" else 1)
+        return min(drawn, self.limit or drawn)
 
 
 class Study(_Strict):

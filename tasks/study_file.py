@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from skewbench.tasks.errors import InputError, unknown
-from skewbench.tasks.study import Study
+from skewbench.tasks.study import Study, map_leaves
 
 
 def built_in_studies() -> dict[str, Path]:
@@ -45,12 +45,17 @@ def anchored(study: Study, folder: Path) -> Study:
         spec.model_copy(update={"path": folder / spec.path.expanduser()}) if spec.path else spec
         for spec in study.datasets
     ]
-    methods = [
-        spec.model_copy(update={"name": spec.title, "method": str(folder / spec.method)})
-        if ".py:" in spec.method
-        else spec
-        for spec in study.methods
-    ]
+
+    def absolute(value: Any) -> Any:
+        return str(folder / value) if isinstance(value, str) and ".py:" in value else value
+
+    methods = []
+    for spec in study.methods:
+        fields = {
+            name: getattr(spec, name) for name in ("method", "params", "search", "sampler_params")
+        }
+        title = {"name": spec.title} if ".py:" in spec.method else {}
+        methods.append(spec.model_copy(update=map_leaves(absolute, fields) | title))
     return study.model_copy(update={"datasets": datasets, "methods": methods})
 
 

@@ -1,5 +1,6 @@
 """The estimator behind the method `auto`."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.auto import members
 from skewbench.algorithms.auto.pool import EXTRA_ROWS, Pool, rarity_power
 from skewbench.algorithms.auto.rationing import RationedRows
-from skewbench.algorithms.folds import Folds, inner_folds
+from skewbench.algorithms.capabilities import Capabilities
+from skewbench.algorithms.folds import Fold, inner_folds
 from skewbench.algorithms.scoring import METRICS
 
 # At a budget of 1: the most rows for each kind of work.
@@ -48,13 +50,18 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         self.cv = cv
         self.random_state = random_state
 
+    def capabilities(self) -> Capabilities:
+        return Capabilities(
+            tunes_itself=True, takes_folds=True, takes_reencoded_folds=True, takes_metric=True
+        )
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         validation.check_choice(self.metric, "metric", METRICS)
         validation.check_positive(self.budget, "budget")
         data = validation.training_set(self, X, y, None)
         self.classes_, rng = data.classes, validation.generator(self.random_state)
         rows = RationedRows(data.X, data.labels, rng.permutation(len(data.labels)), self.budget)
-        folds = [fold for fold in inner_folds(self.cv, data, y) if np.ptp(data.labels[fold[0]])]
+        folds = [each for each in inner_folds(self.cv, data, y) if np.ptp(data.labels[each.train])]
         plans = _plans(rows, folds, int(rng.integers(2**31)))
         by_member, truth = self._out_of_fold(list(plans.values()), rows, folds)
         self.pool_ = Pool.fit(by_member, truth)
@@ -66,17 +73,17 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _out_of_fold(
-        self, plans: list[Plan], rows: RationedRows, folds: Folds
+        self, plans: list[Plan], rows: RationedRows, folds: list[Fold]
     ) -> tuple[Floats, Ints]:
         """[member, row, class] and the rows' labels, from as many folds as give enough rows."""
         by_member, truth = np.empty((len(plans), 0, len(self.classes_))), rows.labels[:0]
-        for train, held in folds:
+        for fold in folds:
             if len(truth) < _HELD_OUT_ROWS * self.budget:
-                trained = [rows.fitted(*plan, rows.all[train]) for plan in plans]
-                tested = rows.all[held][np.argsort(rows.random_order[held])[:_FOREST_ROWS]]
-                by_member = np.hstack(
-                    [by_member, self._member_probabilities(trained, rows.X[tested])]
-                )
+                own = replace(rows, X=fold.matrix(rows.X))
+                trained = [own.fitted(*plan, own.all[fold.train]) for plan in plans]
+                tested = own.all[fold.held][np.argsort(own.random_order[fold.held])[:_FOREST_ROWS]]
+                more = self._member_probabilities(trained, own.X[tested])
+                by_member = np.hstack([by_member, more])
                 truth = np.concatenate([truth, rows.labels[tested]])
         return by_member, truth
 
@@ -97,9 +104,9 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[winners]
 
 
-def _plans(rows: RationedRows, folds: Folds, seed: int) -> dict[str, Plan]:
+def _plans(rows: RationedRows, folds: list[Fold], seed: int) -> dict[str, Plan]:
     few = rows.sample(rows.all, _SEARCH_ROWS)
-    search = rows.X[few], rows.labels[few], [(a[few], b[few]) for a, b in folds if a[few].any()]
+    search = rows.X[few], rows.labels[few], [f.among(few) for f in folds if f.train[few].any()]
     return {
         "rbf": (members.BalancedSVM.tuned("rbf", *search), _SVM_ROWS),
         "laplacian": (members.BalancedSVM.tuned("laplacian", *search), _SVM_ROWS),

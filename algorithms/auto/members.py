@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.folds import Folds
+from skewbench.algorithms.folds import Fold, by_matrix
 from skewbench.algorithms.histogram_boosting import HistogramBoosting
 from skewbench.algorithms.svm.calibration import couple
 from skewbench.algorithms.svm.machine import Machine, kernel_blocks
@@ -27,6 +27,23 @@ def _balancing(labels: Ints, used: np.ndarray) -> Floats:
     return used * (used.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1))[labels]
 
 
+def _held_out_margins(
+    kernel: str, gammas: Floats, X: Floats, labels: Ints, folds: list[Fold]
+) -> Floats:
+    """As [gamma, C, rival class, row]."""
+    n_classes = labels.max() + 1
+    margins = np.zeros((len(gammas), len(_CS), n_classes, len(labels)))
+    for matrix, its_folds in by_matrix(folds, X):
+        kernels = TrainingKernel(matrix, kernel, DEFAULT_MEMORY_MB)
+        for own, gamma in zip(margins, gammas, strict=True):
+            gram = kernels.gram(gamma)
+            for fold in its_folds:
+                weights = _balancing(labels, fold.train)
+                path = fit_path(gram, labels, n_classes, _CS, weights, _TOLERANCE)
+                own[..., fold.held] = path.margins[..., fold.held]
+    return margins
+
+
 @dataclass
 class BalancedSVM:
     kernel: str
@@ -36,7 +53,7 @@ class BalancedSVM:
     machine: Any = None
 
     @classmethod
-    def tuned(cls, kernel: str, X: Floats, labels: Ints, folds: Folds) -> Self:
+    def tuned(cls, kernel: str, X: Floats, labels: Ints, folds: list[Fold]) -> Self:
         """By held-out logistic loss, which is far steadier than G-mean when a class is tiny."""
         gaps = X[:200] - X[::-1][:200]
         typical = 2 * X.var(axis=0).sum() if kernel == "rbf" else np.abs(gaps).sum(axis=1).mean()
@@ -44,19 +61,13 @@ class BalancedSVM:
         if not folds or np.count_nonzero(sizes) < 2:
             return cls(kernel, 1.0, 1 / (typical or 1))
         signs = np.sign(labels - np.arange(len(sizes))[:, None])
-        shares = np.abs(signs) / (sizes[labels] + 3) * np.any([held for _, held in folds], axis=0)
-        matrix, losses = TrainingKernel(X, kernel, DEFAULT_MEMORY_MB), []
-        for gamma in gammas:
-            gram, margins = matrix.gram(gamma), np.zeros((len(_CS), *signs.shape))
-            for train, held in folds:
-                path = fit_path(
-                    gram, labels, len(sizes), _CS, _balancing(labels, train), _TOLERANCE
-                )
-                margins[..., held] = path.margins[..., held] * signs[:, held]
-            each = [
-                (np.logaddexp(0, -slope * margins) * shares).sum(axis=(1, 2)) for slope in _SLOPES
-            ]
-            losses.append(np.min(each, axis=0))
+        is_held = np.any([fold.held for fold in folds], axis=0)
+        shares = np.abs(signs) / (sizes[labels] + 3) * is_held
+        margins = _held_out_margins(kernel, gammas, X, labels, folds) * signs
+        losses = np.min(
+            [(np.logaddexp(0, -slope * margins) * shares).sum(axis=(2, 3)) for slope in _SLOPES],
+            axis=0,
+        )
         at_gamma, at_C = np.unravel_index(np.argmin(losses), np.shape(losses))
         return cls(kernel, float(_CS[at_C]), float(gammas[at_gamma]))
 

@@ -1,26 +1,20 @@
 """Pooling the members' probabilities, and deciding from the result."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from skewbench.algorithms import metrics
 from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.scoring import METRICS, Input, Predictions, expected_merit, rarer_of_two
 
 # A class counts as this many rows larger, so that one of two rows is not treated as sacred.
 EXTRA_ROWS = 2.0
 _DOUBT = 0.03  # no member can veto a class
 _PULL_TO_EQUAL = 3.0
 _POWERS = np.linspace(0, 1.3, 14)
-_OF_COUNTS: dict[str, Callable[[Any], float]] = {
-    "mcc": metrics.multiclass_mcc,
-    "mmcc": metrics.pairwise_mcc,
-    "macro_f1": lambda counts: float(metrics.f1_scores(counts).mean()),
-}
 
 
 def _logs(by_member: Floats) -> Floats:
@@ -78,7 +72,9 @@ def rarity_power(metric: str, probabilities: Floats, sizes: Floats) -> float:
     For recalls it is 1. Otherwise it is judged by the confusion matrix that the probabilities
     themselves expect, which is steadier than the one that a few true labels give.
     """
-    if metric not in _OF_COUNTS or not len(probabilities):
-        return float(metric != "log_loss")
-    chosen = (np.eye(len(sizes))[(probabilities / sizes**p).argmax(axis=1)] for p in _POWERS)
-    return float(_POWERS[np.argmax([_OF_COUNTS[metric](probabilities.T @ c) for c in chosen])])
+    aim = METRICS[metric]
+    if aim.reads is not Input.COUNTS or aim.of_recalls or not len(probabilities):
+        return float(aim.reads is not Input.PROBABILITIES)
+    each = (Predictions((probabilities / sizes**p).argmax(axis=1), probabilities) for p in _POWERS)
+    merits = [expected_merit(metric, predictions, rarer_of_two(sizes)) for predictions in each]
+    return float(_POWERS[np.argmax(merits)])

@@ -2,7 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,12 +16,14 @@ from skewbench.algorithms import validation
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.boosting.ensemble import Ensemble
 from skewbench.algorithms.boosting.loop import Booster, ChooseLearner, Round
-from skewbench.algorithms.boosting.selection import CRITERIA, best_round, score_rounds
+from skewbench.algorithms.boosting.selection import PAPER_CRITERIA, best_round, score_rounds
 from skewbench.algorithms.boosting.svm_space import SVMSpace
+from skewbench.algorithms.capabilities import Capabilities, Settings
 from skewbench.algorithms.fallback import note_fallback
-from skewbench.algorithms.folds import inner_folds
+from skewbench.algorithms.folds import Fold, inner_folds
 from skewbench.algorithms.sampling.resampler import Resampler
 from skewbench.algorithms.sampling.sizes import Plan
+from skewbench.algorithms.scoring import METRICS
 
 
 @dataclass
@@ -46,6 +48,18 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     @abstractmethod
     def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
         """The strategy for these rows, of which only `training` may shape it."""
+
+    def capabilities(self) -> Capabilities:
+        return Capabilities(
+            tunes_itself=self.selection is not None,
+            takes_folds=self.selection is not None,
+            takes_reencoded_folds=True,
+            wants_categories=vars(self).get("categorical_features", ()) is None,
+            with_settings=self._with_settings,
+        )
+
+    def _with_settings(self, settings: Settings) -> Settings:
+        return {"selection": None} | settings if self.selection else settings
 
     def fit(
         self,
@@ -74,36 +88,39 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         seed = int(validation.generator(self.random_state).integers(2**63))
         priors = np.bincount(labels, weights) / weights.sum()
 
-        def booster(weights: Floats) -> Booster:
-            resampler = Resampler(
-                rows, labels, np.flatnonzero(weights), self.k_neighbors, self.categorical_features
-            )
-            return Booster(labels, weights, resampler, strategy.plan, seed)
+        def boost(X: Floats, how: Strategy, weights: Floats) -> Callable[[int, int], list[Round]]:
+            """Runs one of the strategy's variants for a number of rounds."""
+            used, categories = np.flatnonzero(weights), self.categorical_features
+            resampler = Resampler(X, labels, used, self.k_neighbors, categories)
+            booster = Booster(labels, weights, resampler, how.plan, seed)
+            return lambda variant, length: booster.run(how.variants[variant][1], length)
 
-        choices = [choose for _, choose in strategy.variants]
-        chosen, length, rounds = len(choices) // 2, self.n_estimators, None
+        chosen, length, rounds = len(strategy.variants) // 2, self.n_estimators, None
         if self.selection is not None:
-            folds = [(weights > 0, weights == 0)] if is_given else inner_folds(self.cv, data, y)
-            usable = [fold for fold in folds if all(np.ptp(labels[side]) for side in fold)]
-            if usable:
-                train, held = usable[0]
-                trial = booster(weights * train)
-                trials = [trial.run(choose, length) for choose in choices]
-                criteria = list(CRITERIA) if is_given else [self.selection]
-                self.validation_scores_ = score_rounds(trials, labels, held, priors, criteria)
+            folds = [Fold(weights > 0, weights == 0)] if is_given else inner_folds(self.cv, data, y)
+            usable = (
+                each for each in folds if np.ptp(labels[each.train]) * np.ptp(labels[each.held])
+            )
+            if fold := next(usable, None):
+                own = fold.matrix(rows)
+                how = strategy if own is rows else self._strategy(own, labels, weights > 0)
+                run = boost(own, how, weights * fold.train)
+                trials = [run(variant, length) for variant in range(len(how.variants))]
+                criteria = list(dict.fromkeys([*PAPER_CRITERIA * is_given, self.selection]))
+                self.validation_scores_ = score_rounds(trials, labels, fold.held, priors, criteria)
                 chosen, length = best_round(self.validation_scores_[self.selection])
                 rounds = trials[chosen][:length] if is_given else None
             else:
                 note_fallback("Too few rows to validate on, so every round was kept.")
             self.best_params_ = strategy.variants[chosen][0] | {"n_estimators": length}
-        rounds = rounds or booster(weights).run(choices[chosen], length)
+        rounds = rounds or boost(rows, strategy, weights)(chosen, length)
         self._keep(rounds, rows, weights > 0, strategy.space, priors)
         return self
 
     def _check_parameters(self) -> None:
         validation.check_count(self.n_estimators, "n_estimators")
         validation.check_count(self.k_neighbors, "k_neighbors")
-        validation.check_choice(self.selection, "selection", [None, *CRITERIA])
+        validation.check_choice(self.selection, "selection", [None, *METRICS])
         if self.max_depth is not None:
             validation.check_count(self.max_depth, "max_depth")
 

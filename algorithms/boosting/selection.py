@@ -1,37 +1,27 @@
 """Choosing the round to stop at, by the ensemble's score on validation rows."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from skewbench.algorithms import metrics
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.boosting.ensemble import vote_shares
 from skewbench.algorithms.boosting.loop import Round
+from skewbench.algorithms.scoring import Predictions, merit, rarer_of_two
 
-
-def _counts(truth: Ints, shares: Floats) -> Ints:
-    return metrics.confusion(truth, shares.argmax(axis=1), shares.shape[1])
-
-
-CRITERIA: dict[str, Callable[[Ints, Floats], float]] = {
-    "mauc": metrics.hand_till,
-    "mmcc": lambda truth, shares: metrics.pairwise_mcc(_counts(truth, shares)),
-    "mcc": lambda truth, shares: metrics.multiclass_mcc(_counts(truth, shares)),
-    "gmean": lambda truth, shares: metrics.recall_gmean(_counts(truth, shares)),
-}
+PAPER_CRITERIA = ("mauc", "mmcc", "mcc", "gmean")
 
 
 def score_rounds(
     trials: list[list[Round]], labels: Ints, held: np.ndarray, priors: Floats, criteria: list[str]
 ) -> dict[str, Floats]:
     """For each criterion, the score of each [trial, round]'s ensemble on the rows `held`."""
-    truth = labels[held]
+    truth, positive = labels[held], rarer_of_two(priors)
     scores = np.empty((len(trials), len(trials[0]), len(criteria)))
     for trial, rounds in enumerate(trials):
         predicted = np.array([each.predicted[held] for each in rounds])
         staged = vote_shares(predicted, np.array([each.vote for each in rounds]), priors)
-        scores[trial] = [[CRITERIA[name](truth, shares) for name in criteria] for shares in staged]
+        for number, shares in enumerate(staged):
+            predictions = Predictions(shares.argmax(axis=1), shares)
+            scores[trial, number] = [merit(name, truth, predictions, positive) for name in criteria]
     return {name: scores[..., at] for at, name in enumerate(criteria)}
 
 

@@ -13,6 +13,7 @@ from skewbench.algorithms.boosting.base import BaseResamplingBooster, Strategy, 
 from skewbench.algorithms.boosting.learners import SVMLearner, TreeLearner
 from skewbench.algorithms.boosting.loop import ChooseLearner
 from skewbench.algorithms.boosting.svm_space import SVMSpace
+from skewbench.algorithms.capabilities import Settings
 from skewbench.algorithms.sampling import sizes as plans
 from skewbench.algorithms.svm.training_kernel import DEFAULT_MEMORY_MB, resolve_gamma
 
@@ -25,6 +26,10 @@ class _BaseWHMBoost(BaseResamplingBooster):
 
     @abstractmethod
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints: ...
+
+    def _with_settings(self, settings: Settings) -> Settings:
+        middle = {"svm_share": float(np.median(self.svm_share))} if np.ndim(self.svm_share) else {}
+        return super()._with_settings(middle | settings)
 
     def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
         shares = np.atleast_1d(self.svm_share).tolist()
@@ -61,7 +66,7 @@ class WHMBoostClassifier(_BaseWHMBoost):
     max_depth : int or None
         Of the trees.
     C, gamma : of the Gaussian SVMs.
-    selection : "mauc", "mmcc", "mcc", "gmean" or None
+    selection : the name of a metric, or None
         Choose the number of rounds and the SVM share on validation rows (WHMBoostA, WHMBoostM).
     cv : int, splitter or iterable of splits
         Its first fold gives the validation rows.
@@ -74,7 +79,8 @@ class WHMBoostClassifier(_BaseWHMBoost):
     ----------
     estimator_errors_, estimator_weights_ : each round's error and vote.
     best_params_ : with a selection, what it chose.
-    validation_scores_ : the criterion's name to its [share, round] scores; given `X_val`, all four.
+    validation_scores_ : the criterion's name to its [share, round] scores, higher being better.
+        Given `X_val`, also those of MAUC, MMCC, MCC and G-mean.
 
     Examples
     --------

@@ -20,6 +20,7 @@ class _RandomBalancer(BaseSampler):
     _parameter_constraints: dict[str, Any] = {}
     sampling_strategy = "auto"
 
+    handles_small_classes = True  # so a study need not lower `k_neighbors` for it
     k_neighbors: int
     categorical_features: ArrayLike | None
     random_state: Any

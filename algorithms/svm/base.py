@@ -13,13 +13,15 @@ from sklearn.utils.metaestimators import available_if
 
 from skewbench.algorithms import validation
 from skewbench.algorithms.arrays import Floats
-from skewbench.algorithms.folds import Folds
+from skewbench.algorithms.capabilities import Capabilities
+from skewbench.algorithms.folds import Fold, by_matrix
 from skewbench.algorithms.svm.calibration import couple, fit_pair_sigmoids
 from skewbench.algorithms.svm.gram import Gram
 from skewbench.algorithms.svm.kernels import KINDS
 from skewbench.algorithms.svm.machine import Machine, kernel_blocks
 from skewbench.algorithms.svm.memberships import MEMBERSHIPS, MembershipInputs
 from skewbench.algorithms.svm.one_vs_one import Path, class_scores, fit_path
+from skewbench.algorithms.svm.training_kernel import TrainingKernel
 from skewbench.algorithms.validation import TrainingSet
 
 
@@ -37,6 +39,13 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
+    def capabilities(self) -> Capabilities:
+        return Capabilities(
+            takes_folds=self.probability,
+            takes_reencoded_folds=True,
+            calibrates_itself=self.probability,
+        )
+
     def _start_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> TrainingSet:
@@ -49,10 +58,11 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         self.membership_seconds_ = 0.0
         return data
 
-    def _rows(self, data: TrainingSet, gram: Gram) -> MembershipInputs:
-        return MembershipInputs(
-            data.X, gram, data.labels, len(data.present), data.weights, self.tol
-        )
+    def _kernel(self, X: Floats) -> TrainingKernel:
+        return TrainingKernel(X, self.kernel, self.memory_mb)
+
+    def _rows(self, data: TrainingSet, X: Floats, gram: Gram) -> MembershipInputs:
+        return MembershipInputs(X, gram, data.labels, len(data.present), data.weights, self.tol)
 
     def _memberships(
         self, rows: MembershipInputs, Cs: Floats, decays: Sequence[float]
@@ -65,18 +75,18 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
             started = time.process_time()
 
     def _finish_fit(
-        self, data: TrainingSet, gram: Gram, C: float, decay: float, folds: Folds
+        self, data: TrainingSet, gram: Gram, C: float, decay: float, folds: list[Fold]
     ) -> None:
-        rows, Cs = self._rows(data, gram), np.array([float(C)])
-        fills = np.zeros((rows.n_classes, len(data.labels)))
+        whole, Cs = self._rows(data, data.X, gram), np.array([float(C)])
+        fills = np.zeros((whole.n_classes, len(data.labels)))
 
-        def fit(weights: Floats, start: Floats) -> tuple[Floats, Path]:
-            (memberships,) = self._memberships(replace(rows, weights=weights), Cs, [decay])
-            bounds = memberships * weights
-            path = fit_path(gram, data.labels, rows.n_classes, Cs, bounds, self.tol, start)
+        def fit(rows: MembershipInputs, start: Floats) -> tuple[Floats, Path]:
+            (memberships,) = self._memberships(rows, Cs, [decay])
+            bounds = memberships * rows.weights
+            path = fit_path(rows.gram, data.labels, rows.n_classes, Cs, bounds, self.tol, start)
             return memberships.ravel(), path
 
-        memberships, path = fit(data.weights, fills)
+        memberships, path = fit(whole, fills)
         self.memberships_ = np.zeros(len(data.kept))
         self.memberships_[data.kept] = memberships
         self.gamma_ = gram.gamma
@@ -87,9 +97,14 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         self.machine_ = replace(machine, support=np.arange(len(machine.support)))
         if self.probability:
             margins, weights = np.zeros_like(fills), np.zeros(len(data.labels))
-            for train, held in folds:
-                margins[:, held] = fit(data.weights * train, fills.copy())[1].margins[0][:, held]
-                weights[held] = data.weights[held]
+            for X, its_folds in by_matrix(folds, data.X):
+                rows = self._rows(
+                    data, X, gram if X is data.X else self._kernel(X).gram(gram.gamma)
+                )
+                for fold in its_folds:
+                    _, path = fit(replace(rows, weights=data.weights * fold.train), fills.copy())
+                    margins[:, fold.held] = path.margins[0][:, fold.held]
+                    weights[fold.held] = data.weights[fold.held]
             self.sigmoids_ = fit_pair_sigmoids(margins, data.labels, weights)
 
     def _decide(self, X: ArrayLike) -> Iterator[tuple[Floats, Floats]]:

@@ -9,7 +9,6 @@ from skewbench.algorithms.folds import inner_folds
 from skewbench.algorithms.svm.base import BaseFuzzySVC
 from skewbench.algorithms.svm.training_kernel import (
     DEFAULT_MEMORY_MB,
-    TrainingKernel,
     resolve_gamma,
 )
 
@@ -82,7 +81,7 @@ class FuzzySVC(BaseFuzzySVC):
         validation.check_share(self.decay, "decay")
         data = self._start_fit(X, y, sample_weight)
         gamma = 1.0 if self.kernel == "precomputed" else resolve_gamma(self.gamma, data.X)
-        gram = TrainingKernel(data.X, self.kernel, self.memory_mb).gram(gamma)
+        gram = self._kernel(data.X).gram(gamma)
         folds = inner_folds(self.cv, data, y) if self.probability else []
         self._finish_fit(data, gram, self.C, self.decay, folds)
         return self

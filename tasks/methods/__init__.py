@@ -1,1 +1,1 @@
-"""The methods that a study can name, and how each becomes an estimator."""
+"""The methods that a study can name, and how each becomes an unfitted estimator."""

@@ -9,20 +9,110 @@ import shutil
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
 
 from skewbench.tasks.errors import InputError
+from skewbench.tasks.methods.parameters import constructed
 from skewbench.tasks.records.base import digest
+from skewbench.tasks.study import map_leaves
 from skewbench.tasks.versions import versions
+from skewbench.tasks.workspace import Workspace, write_atomically
 
 PICKLED = "pickled:"
 _INSTALLED = ("site-packages", "dist-packages")
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """The user's code and objects that a method names, by their references."""
+
+    files: dict[str, Path] = field(default_factory=dict)  # what no package provides
+    libraries: dict[str, str] = field(default_factory=dict)
+    within_params: list[str] = field(default_factory=list)
+
+    @classmethod
+    def gather(cls, estimator: str | None, params: Any, workspace: Workspace) -> tuple[Self, Any]:
+        """And `params`, with a reference in place of each object."""
+        found = cls()
+
+        def referred(value: Any) -> Any:
+            if not isinstance(value, str | int | float | None):
+                value = stored(value, workspace)
+            if is_reference(value):
+                found._add(value, workspace)
+                found.within_params.append(value)
+            return value
+
+        if estimator:
+            found._add(estimator, workspace)
+        return found, map_leaves(referred, params)
+
+    def _add(self, reference: str, workspace: Workspace) -> None:
+        if reference.startswith(PICKLED):
+            if not (path := workspace.code(reference.split(":")[1])).is_file():
+                raise InputError("It was given to `evaluate` with another workspace.")
+            self.files[reference] = path
+            self.libraries.update(libraries_in(path.read_bytes()))
+            return
+        source, libraries = bundle(reference)
+        self.libraries.update(libraries)
+        if source:
+            self.files[reference] = workspace.code(digest(source))
+            write_atomically(self.files[reference], source)
+
+    def load(self, reference: str) -> Any:
+        """The class, function or estimator that `reference` names."""
+        code = self.files[reference].read_bytes() if reference in self.files else None
+        if reference.startswith(PICKLED):
+            return cloudpickle.loads(code)
+        module, _, name = reference.rpartition(":")
+        module = Path(module).stem if module.endswith(".py") else module
+        return getattr(_import(module, code) if code else importlib.import_module(module), name)
+
+    def loaded(self, params: dict[str, Any]) -> dict[str, Any]:
+        """With a new object in place of each reference."""
+
+        def made(value: Any) -> Any:
+            if value not in self.within_params:
+                return value
+            source = self.load(value)
+            return source if value.startswith(PICKLED) else constructed(source, {})
+
+        return map_leaves(made, params)
+
+    def without_folders(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """So that moving a file changes no trial's key."""
+        return map_leaves(
+            lambda v: Path(v).name if v in self.files and ".py:" in v else v, settings
+        )
+
+    def moved_to(self, folder: Path) -> Self:
+        return replace(self, files={name: folder / path.name for name, path in self.files.items()})
+
+
+def is_reference(value: Any) -> bool:
+    """Whether it is file.py:Name or package.module:Name, and not text such as binary:logistic."""
+    if not isinstance(value, str):
+        return False
+    module, _, name = value.rpartition(":")
+    if value.startswith(PICKLED) or (module.endswith(".py") and name.isidentifier()):
+        return True
+    is_dotted = all(part.isidentifier() for part in (*module.split("."), name))
+    return is_dotted and bool("." in module or importlib.util.find_spec(module))
+
+
+def stored(thing: Any, workspace: Workspace) -> str:
+    """Keep an object in the workspace, and give its reference."""
+    code = pickled(thing)
+    write_atomically(workspace.code(digest(code)), code)
+    return f"{PICKLED}{digest(code)}:{getattr(thing, '__name__', type(thing).__name__)}"
 
 
 def bundle(reference: str) -> tuple[bytes | None, dict[str, str]]:
@@ -111,15 +201,6 @@ def libraries_in(pickle: bytes) -> dict[str, str]:
 
 def _is_local_source(file: str) -> bool:
     return file.endswith(".py") and set(Path(file).parts).isdisjoint(_INSTALLED)
-
-
-def load(reference: str, code: bytes | None) -> Any:
-    """The class, function or estimator that `reference` names."""
-    if reference.startswith(PICKLED):
-        return cloudpickle.loads(code)
-    module, _, name = reference.rpartition(":")
-    module = Path(module).stem if module.endswith(".py") else module
-    return getattr(_import(module, code) if code else importlib.import_module(module), name)
 
 
 _unpacked: dict[str, dict[str, Any]] = {}

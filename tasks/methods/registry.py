@@ -11,15 +11,11 @@ _SVM_CODE = ("algorithms.svm",)
 _BOOSTING_CODE = ("algorithms.boosting", "algorithms.sampling", "algorithms.svm")
 _SHARES = [share / 10 for share in range(11)]
 _ROUNDS_AND_DEPTH = {"n_estimators": [20, 50, 100], "max_depth": [2, 3, 5, 8]}
-_SVM_SPACE = {
-    "C": [2.0**power for power in range(-1, 16, 2)],
-    "gamma": [2.0**power for power in range(-13, 2, 2)],
-}
 _WHMBOOST_SPACE = {"svm_share": [0.2, 0.5, 0.8], "C": [1, 8, 64], "max_depth": [2, 5, 8]}
 
 
 @dataclass(frozen=True)
-class Method:
+class Definition:
     summary: str
     estimator: str  # module:Name, of a class or a function that makes one
     params: dict[str, Any] = field(default_factory=dict)
@@ -27,36 +23,35 @@ class Method:
     cost: Callable[[costs.Size], costs.Cost] = costs.forest
     code: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
-    own_search: tuple[str, ...] = ()  # the parameters of a search that `space` can stand in for
-    two_classes_only: bool = False
+    two_classes_only: bool = False  # as its estimator's tags say
     sees_test_rows: bool = False  # so it can never be ranked
 
 
-def _booster(summary: str, name: str, params: dict[str, Any] | None = None, **rest: Any) -> Method:
+def _booster(
+    summary: str, name: str, params: dict[str, Any] | None = None, **rest: Any
+) -> Definition:
     rest = {"space": _ROUNDS_AND_DEPTH, "cost": costs.boosted_trees, **rest}
-    return Method(
+    return Definition(
         summary, f"{_OURS}:{name}", params or {}, code=_BOOSTING_CODE, libraries=("numba",), **rest
     )
 
 
-def _whmboost_selecting(summary: str, criterion: str, **rest: Any) -> Method:
+def _whmboost_selecting(summary: str, criterion: str, **rest: Any) -> Definition:
     params = {"selection": criterion, "svm_share": _SHARES}
     return _booster(
         summary, "WHMBoostClassifier", params, space={}, cost=costs.whmboost.times(6), **rest
     )
 
 
-def _svm(summary: str, membership: str | None, balance: bool = True) -> Method:
+def _svm(summary: str, membership: str | None, balance: bool = True) -> Definition:
     has_decay, needs_svm = str(membership).endswith("exp"), str(membership).startswith("hyp")
-    return Method(
+    return Definition(
         summary,
         f"{_OURS}:FuzzySVCCV",
         {"membership": membership, "balance": balance, "probability": True},
-        _SVM_SPACE | ({"decay": [0.1, 0.4, 0.7, 1.0]} if has_decay else {}),
-        costs.svm_search.times((1 + 8 * has_decay) * (1 + needs_svm)),
-        _SVM_CODE,
-        ("numba",),
-        own_search=("Cs", "gammas", "decays", "refine"),
+        cost=costs.svm_search.times((1 + 8 * has_decay) * (1 + needs_svm)),
+        code=_SVM_CODE,
+        libraries=("numba",),
     )
 
 
@@ -66,7 +61,7 @@ _BASELINES = "skewbench.tasks.methods.baselines"
 _LEAVES = {"learning_rate": [0.03, 0.1, 0.3]}
 
 METHODS = {
-    "auto": Method(
+    "auto": Definition(
         "Tuned SVMs, trees and a linear model, pooled and aimed at the study's metric",
         f"{_OURS}:AutoImbalanceClassifier",
         cost=costs.auto,
@@ -90,14 +85,14 @@ METHODS = {
         cost=costs.whmboost,
         two_classes_only=True,
     ),
-    "samme": Method(
+    "samme": Definition(
         "scikit-learn's AdaBoost over trees",
         f"{_BASELINES}:samme",
         space={"n_estimators": [20, 50, 100], "estimator__max_depth": [2, 3, 5, 8]},
     ),
     "smoteboost": _booster("Boosted trees with SMOTE in each round", "SMOTEBoostClassifier"),
     "rusboost": _booster("Boosted trees with under-sampling in each round", "RUSBoostClassifier"),
-    "gradientboost": Method(
+    "gradientboost": Definition(
         "scikit-learn's gradient boosting",
         "sklearn.ensemble:GradientBoostingClassifier",
         {"n_estimators": 50},
@@ -120,21 +115,21 @@ METHODS = {
         for distance, origin in _DISTANCES.items()
         for decay, manner in _DECAYS.items()
     },
-    "logistic": Method(
+    "logistic": Definition(
         "Class-weighted logistic regression",
         "sklearn.linear_model:LogisticRegression",
         {"class_weight": "balanced", "max_iter": 1000},
         {"C": [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100]},
         costs.linear,
     ),
-    "balanced-forest": Method(
+    "balanced-forest": Definition(
         "A random forest with each tree on a balanced sample",
         "imblearn.ensemble:BalancedRandomForestClassifier",
         {"sampling_strategy": "all", "replacement": True, "bootstrap": False},
         {"max_features": ["sqrt", 0.5, 1.0], "min_samples_leaf": [1, 2, 5]},
         libraries=("imbalanced-learn",),
     ),
-    "easy-ensemble": Method(
+    "easy-ensemble": Definition(
         "AdaBoost on each of several balanced samples",
         f"{_BASELINES}:easy_ensemble",
         space={"estimator__n_estimators": [10, 30], "estimator__estimator__max_depth": [1, 2, 4]},
@@ -146,7 +141,7 @@ METHODS = {
         space={"n_bins": [5, 10, 20], "max_depth": [3, 6, None]},
         cost=costs.forest,
     ),
-    "hist-gb": Method(
+    "hist-gb": Definition(
         "scikit-learn's histogram gradient boosting, class-weighted",
         f"{_OURS}.histogram_boosting:HistogramBoosting",
         # Early stopping would split the rows itself, which fails on a class of one row.
@@ -155,7 +150,7 @@ METHODS = {
         cost=costs.histogram_boosting,
         code=("algorithms.histogram_boosting",),
     ),
-    "lightgbm": Method(
+    "lightgbm": Definition(
         "LightGBM, class-weighted (needs the lightgbm extra)",
         "lightgbm:LGBMClassifier",
         {"class_weight": "balanced", "n_jobs": 1, "verbose": -1, "deterministic": True},

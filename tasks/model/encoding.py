@@ -1,6 +1,6 @@
-"""Typed columns to a matrix of numbers. All that is learned comes from the rows given to `fit`."""
+"""How each kind of column becomes numbers. All that is learned comes from the rows fitted on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,11 +9,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import chi2
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.tasks.records.dataset import Kind
+from skewbench.tasks.model.target_encoding import TargetEncoding
 from skewbench.tasks.values.numbers import plain_numbers
 from skewbench.tasks.values.widths import MOST_CATEGORIES, MOST_WORDS
 
 _BLANK = ""
+_MOST_WITHOUT_LABELS = 256  # categories or words, when they are chosen by how common they are
 _VOCABULARY_ROWS = 20_000
 # Keeps a wild value in new rows within single precision, which trees use.
 _MOST_DEVIATIONS = 1e6
@@ -30,7 +31,8 @@ class Measures:
     is_two_valued: bool
 
     @classmethod
-    def fit(cls, values: Floats) -> Self:
+    def fit(cls, column: pd.Series) -> Self:
+        values = _measures(column)
         known = values[~np.isnan(values[:, 0])]
         known = known if len(known) else np.zeros((1, values.shape[1]))
         spread = np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), np.inf)
@@ -39,7 +41,8 @@ class Measures:
         flags_blanks = 0.02 * len(values) < len(values) - len(known) and len(known) > 1
         return cls(fill, known.mean(axis=0), spread, flags_blanks, bool(is_two_valued))
 
-    def encode(self, values: Floats) -> Floats:
+    def encode(self, column: pd.Series) -> Floats:
+        values = _measures(column)
         blank = np.isnan(values)
         scaled = (np.where(blank, self.fill, values) - self.centre) / self.spread
         scaled = scaled.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
@@ -56,33 +59,45 @@ class Measures:
 
 @dataclass
 class Categories:
-    """One column for each common category, blank among them; if there are more, their frequency."""
+    """A column for each common category, blank among them.
+
+    If there are more, one column gives their frequency, and others what each says of the class.
+    """
 
     common: list[str]
     others: list[str]
     frequencies: Floats  # of `others`, as log counts scaled to 0-1
+    target: TargetEncoding | None = None
 
     @classmethod
-    def fit(cls, column: pd.Series) -> Self:
+    def fit(cls, column: pd.Series, labels: Ints | None) -> Self:
         counts = column.value_counts(dropna=False)
         counts = counts[counts > 0].set_axis(counts[counts > 0].index.astype("str").fillna(_BLANK))
         counts = counts.sort_index().sort_values(ascending=False, kind="stable")
-        rare = counts.iloc[MOST_CATEGORIES:]
+        most = _MOST_WITHOUT_LABELS if labels is None else MOST_CATEGORIES
+        rare = counts.iloc[most:]
         frequencies = np.log(rare.to_numpy(float)) / np.log(rare.max() + 1) if len(rare) else []
-        return cls(sorted(counts.index[:MOST_CATEGORIES]), list(rare.index), np.array(frequencies))
+        fitted = cls(sorted(counts.index[:most]), list(rare.index), np.array(frequencies))
+        if labels is not None and len(rare):
+            fitted.target = TargetEncoding.fit(fitted.places(column), labels, len(counts))
+        return fitted
 
     def encode(self, column: pd.Series) -> Floats:
-        codes, cells = pd.factorize(column)
-        places = self._places(pd.Index([*cells, _BLANK], dtype="str"))[codes]
+        places, n_common = self.places(column), len(self.common)
         encoded = np.zeros((len(column), self.width))
-        is_common = (places >= 0) & (places < len(self.common))
+        is_common = (places >= 0) & (places < n_common)
         encoded[is_common, places[is_common]] = 1
         if self.others:
-            is_rare = places >= len(self.common)
-            encoded[is_rare, -1] = self.frequencies[places[is_rare] - len(self.common)]
+            is_rare = places >= n_common
+            encoded[is_rare, n_common] = self.frequencies[places[is_rare] - n_common]
+        if self.target:
+            encoded[:, n_common + 1 :] = self.target.encode(places)
         return encoded
 
-    def _places(self, cells: pd.Index) -> Ints:
+    def places(self, column: pd.Series) -> Ints:
+        """Among `common` and then `others`; -1 for a value that training did not have."""
+        codes, distinct = pd.factorize(column)
+        cells = pd.Index([*distinct, _BLANK], dtype="str")
         known = pd.Index([*self.common, *self.others], dtype="str")
         places = known.get_indexer(cells)
         if (places[:-1] < 0).any():
@@ -90,11 +105,11 @@ class Categories:
             plain = pd.Series(np.arange(len(known)), _plainly(known))
             plain = plain[~plain.index.duplicated(keep=False)].reindex(_plainly(cells))
             places = np.where(places < 0, plain.fillna(-1).to_numpy(np.int64), places)
-        return places
+        return places[codes]
 
     @property
     def width(self) -> int:
-        return len(self.common) + bool(self.others)
+        return len(self.common) + bool(self.others) + (self.target.width if self.target else 0)
 
     @property
     def blocks(self) -> list[list[int]]:
@@ -114,15 +129,25 @@ class Words:
     vocabulary: list[str]
 
     @classmethod
-    def fit(cls, column: pd.Series, labels: Ints) -> Self:
+    def fit(cls, column: pd.Series, labels: Ints | None) -> Self:
         rows = slice(None, None, max(1, len(column) // _VOCABULARY_ROWS))
         counter = CountVectorizer(binary=True, min_df=3)
         try:
             counts = counter.fit_transform(column.iloc[rows].fillna(_BLANK))
         except ValueError:  # no word recurs
             return cls([])
-        strongest = np.argsort(-chi2(counts, labels[rows])[0], kind="stable")[:MOST_WORDS]
+        if labels is None:
+            strengths, most = np.asarray(counts.sum(axis=0)).ravel(), _MOST_WITHOUT_LABELS
+        else:
+            strengths, most = chi2(counts, labels[rows])[0], MOST_WORDS
+        strongest = np.argsort(-strengths, kind="stable")[:most]
         return cls(counter.get_feature_names_out()[strongest].tolist())
+
+    def chosen_again(self, column: pd.Series, labels: Ints) -> Self:
+        """With as many words. No word has a space, so those that fill the list never occur."""
+        size = len(self.vocabulary)
+        words = [*self.fit(column, labels).vocabulary, *(f" {n}" for n in range(size))]
+        return replace(self, vocabulary=words[:size])
 
     def encode(self, column: pd.Series) -> Floats:
         text = column.fillna(_BLANK)
@@ -139,39 +164,6 @@ class Words:
     @property
     def blocks(self) -> list[list[int]]:
         return [[place] for place in range(len(self.vocabulary))]
-
-
-@dataclass
-class Encoder:
-    kinds: dict[str, str]
-    parts: list[Measures | Categories | Words] = field(default_factory=list)
-
-    @classmethod
-    def fit(cls, frame: pd.DataFrame, kinds: dict[str, Kind], labels: Ints) -> Self:
-        encoder = cls({name: kind.value for name, kind in kinds.items()})
-        for name, kind in kinds.items():
-            if kind is Kind.CATEGORICAL:
-                encoder.parts.append(Categories.fit(frame[name]))
-            elif kind is Kind.TEXT:
-                encoder.parts.append(Words.fit(frame[name], labels))
-            else:
-                encoder.parts.append(Measures.fit(_measures(frame[name])))
-        return encoder
-
-    def encode(self, frame: pd.DataFrame) -> Floats:
-        X, start = np.empty((len(frame), sum(part.width for part in self.parts))), 0
-        for name, part in zip(self.kinds, self.parts, strict=True):
-            cells = _measures(frame[name]) if isinstance(part, Measures) else frame[name]
-            X[:, start : start + part.width] = part.encode(cells)
-            start += part.width
-        return X
-
-    @property
-    def category_blocks(self) -> list[list[int]]:
-        """The columns of the matrix that encode a category, a list for each."""
-        starts = np.cumsum([0] + [part.width for part in self.parts]).tolist()
-        placed = zip(starts, self.parts, strict=False)
-        return [[start + at for at in block] for start, part in placed for block in part.blocks]
 
 
 def _measures(column: pd.Series) -> Floats:

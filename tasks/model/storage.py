@@ -17,9 +17,10 @@ import cloudpickle
 import skops.io
 
 from skewbench.tasks.errors import InputError, listing
+from skewbench.tasks.model import migration
 from skewbench.tasks.model.table_model import TableModel
 
-FORMAT = 1
+FORMAT = 2
 TRUST_VARIABLE = "SKEWBENCH_TRUST_MODEL"
 FILE_NAME = "model.zip"
 _KNOWN_TYPES = set(Path(__file__).with_name("known_types.txt").read_text().split())
@@ -56,13 +57,21 @@ def load_model(path: str | Path, trust: bool = False) -> TableModel:
             f"The model has format {found}, and this skewbench reads up to {FORMAT}. Upgrade it."
         )
     if "model.skops" in parts:
-        types = skops.io.get_untrusted_types(data=parts["model.skops"])
-        if foreign := set(types) - _KNOWN_TYPES:
-            raise InputError(f"The model holds types that are not allowed: {listing(foreign)}.")
-        return skops.io.loads(parts["model.skops"], trusted=types)
-    if not (trust or os.environ.get(TRUST_VARIABLE) == "1"):
+        data = migration.renamed_skops(parts["model.skops"]) if found == 1 else parts["model.skops"]
+        model = _load_known_types(data)
+    elif trust or os.environ.get(TRUST_VARIABLE) == "1":
+        unpickler = migration.RenamingUnpickler if found == 1 else pickle.Unpickler
+        model = unpickler(io.BytesIO(parts["model.pickle"])).load()
+    else:
         raise InputError(
             "This model holds its author's own code, which loading would run. If you trust it, "
             f"give --trust, or set {TRUST_VARIABLE}=1."
         )
-    return pickle.loads(parts["model.pickle"])
+    return migration.from_format_1(model) if found == 1 else model
+
+
+def _load_known_types(data: bytes) -> TableModel:
+    types = skops.io.get_untrusted_types(data=data)
+    if foreign := set(types) - _KNOWN_TYPES:
+        raise InputError(f"The model holds types that are not allowed: {listing(foreign)}.")
+    return skops.io.loads(data, trusted=types)

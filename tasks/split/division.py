@@ -31,6 +31,10 @@ class Divider:
             pd.factorize(table[time], sort=True)[0] if time else None,
         )
 
+    def take(self, rows: Ints, labels: Ints) -> Self:
+        groups, times = (None if each is None else each[rows] for each in (self.groups, self.times))
+        return type(self)(labels, groups, times)
+
     @property
     def units(self) -> Ints:
         """For each class, how many independent rows or groups hold it."""

@@ -73,6 +73,8 @@ def draw_splits(dataset: Dataset, plan: Splitting, seed: int, workspace: Workspa
             outer += divider.folds(rows, plan.folds, rng)
         else:
             outer += divider.holdout(rows, plan.test_share, rng)
+    if plan.limit:
+        outer = [(train, test) for train, test in outer if np.ptp(labels[test])][: plan.limit]
     if not any(np.ptp(labels[test]) for _, test in outer):
         cause = f"each class needs two {'different ' * dataset.has_copies}rows or more"
         if column := dataset.group or dataset.time:

@@ -13,14 +13,14 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from skewbench.algorithms.fallback import FallbackWarning
-from skewbench.tasks.methods.assemble import check
-from skewbench.tasks.methods.resolve import Recipe
+from skewbench.tasks.methods.method import Method
+from skewbench.tasks.model.table_model import TableModel
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Status
 from skewbench.tasks.split.splits import Split
 from skewbench.tasks.train.fitting import fit_model
 from skewbench.tasks.train.payload import pack
-from skewbench.tasks.train.search import Search
+from skewbench.tasks.train.search import OutOfFold
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,23 @@ class Job:
     dataset: Dataset
     table_file: Path
     split: bytes
-    recipe: Recipe
+    method: Method
     seed: int
     chosen: dict[str, Any]
-    search: Search | None  # made by the same trial when it aimed at another metric
+    search: OutOfFold | None  # made by the same trial when it aimed at another metric
 
     @property
     def files(self) -> list[Path]:
-        return [self.table_file, *filter(None, [self.recipe.code_file])]
+        return [self.table_file, *self.method.own_code.files.values()]
 
     def moved_to(self, folder: Path) -> Self:
         """The job, for a machine that has its files in `folder`."""
-        code = self.recipe.code_file
-        recipe = replace(self.recipe, code_file=code and folder / code.name)
-        return replace(self, table_file=folder / self.table_file.name, recipe=recipe)
+        method = replace(self.method, own_code=self.method.own_code.moved_to(folder))
+        return replace(self, table_file=folder / self.table_file.name, method=method)
 
     def prepare(self, on_compiling: Callable[[], None]) -> None:
         """Do what is neither charged to the trial nor held to its time limit."""
-        if "numba" in self.recipe.libraries:
+        if "numba" in self.method.libraries:
             from skewbench.tasks.train.warm_up import warm_up
 
             warm_up(on_compiling)
@@ -75,29 +74,31 @@ class Job:
 
     def _fit(self) -> tuple[Outcome, bytes]:
         table, split = _read_table(self.table_file), Split.from_bytes(self.split)
-        check(self.recipe)  # which imports its libraries, so that no trial is charged for that
+        # Building it imports its libraries, for which no trial should be charged.
+        parameters = self.method.parameters()
         started = time.perf_counter()
         fitted = fit_model(
-            table, self.dataset, split, self.recipe, self.seed, self.chosen, self.search
+            table, self.dataset, split, self.method, self.seed, self.chosen, self.search
         )
         seconds = {"fit": time.perf_counter() - started}
         if self.search:  # it is charged all the same, so that timings stay comparable
             seconds["fit"] += self.search.seconds
-        if hasattr(fitted.model.estimator, "membership_seconds_"):
-            seconds["membership"] = fitted.model.estimator.membership_seconds_
+        if hasattr(fitted.classifier.estimator, "membership_seconds_"):
+            seconds["membership"] = fitted.classifier.estimator.membership_seconds_
         if len(split.test):
             started = time.perf_counter()
-            predictions = fitted.model.predict_typed(table.iloc[split.test])
+            predictions = fitted.classifier.predict(table.iloc[split.test])
             seconds["predict"] = time.perf_counter() - started
             payload = pack(predictions, fitted.search)
         else:
             from skewbench.tasks.model.storage import dump_model
 
-            payload = dump_model(fitted.model)
+            payload = dump_model(TableModel.of(fitted.classifier, self.dataset))
         outcome = Outcome(
             key=self.key,
             status=Status.COMPLETED,
             chosen=fitted.chosen,
+            parameters={} if len(split.test) else parameters,
             seconds=seconds,
             diagnostics=fitted.diagnostics,
         )

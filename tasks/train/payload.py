@@ -6,13 +6,13 @@ from dataclasses import fields
 import numpy as np
 
 from skewbench.algorithms.scoring import Predictions
-from skewbench.tasks.train.search import Search
+from skewbench.tasks.train.search import OutOfFold
 
 _LARGEST_SEARCH_BYTES = 20_000_000
 _SEARCH = "search_"
 
 
-def pack(predictions: Predictions, search: Search | None) -> bytes:
+def pack(predictions: Predictions, search: OutOfFold | None) -> bytes:
     arrays = {name: each for name, each in vars(predictions).items() if each is not None}
     if search and search.scores.nbytes <= _LARGEST_SEARCH_BYTES:
         arrays |= {_SEARCH + name: each for name, each in vars(search).items()}
@@ -26,8 +26,8 @@ def unpack_predictions(payload: bytes) -> Predictions:
     return Predictions(*(arrays.get(field.name) for field in fields(Predictions)))
 
 
-def unpack_search(payload: bytes) -> Search | None:
+def unpack_search(payload: bytes) -> OutOfFold | None:
     arrays = np.load(io.BytesIO(payload))
     if f"{_SEARCH}scores" not in arrays:
         return None
-    return Search(*(arrays[_SEARCH + field.name][()] for field in fields(Search)))
+    return OutOfFold(*(arrays[_SEARCH + field.name][()] for field in fields(OutOfFold)))

@@ -1,88 +1,91 @@
-"""Tuning a method on the inner folds."""
+"""Out-of-fold predictions of whole pipelines, and tuning by them."""
 
 import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.fallback import note_fallback
-from skewbench.algorithms.scoring import Predictions, merit
-from skewbench.tasks.methods.assemble import is_ours, with_params
-from skewbench.tasks.methods.resolve import Recipe
-from skewbench.tasks.model.table_model import own_scores
-from skewbench.tasks.train.rows import Rows
+from skewbench.algorithms.capabilities import Settings
+from skewbench.algorithms.scoring import METRICS, Input, Predictions, merit
+from skewbench.tasks.methods.method import Method
+from skewbench.tasks.model.classifier import class_scores, votes
+from skewbench.tasks.train.pipeline import TrainingData, fit_pipeline
 
 
 @dataclass(frozen=True)
-class Search:
+class OutOfFold:
     """What each candidate made of the held-out rows. Any metric can choose from it."""
 
     scores: Floats  # [candidate, held-out row, class]
     predicted: Ints  # [candidate, held-out row]
+    are_probabilities: bool
     seconds: float
 
 
-@dataclass(frozen=True)
-class Choice:
-    params: dict[str, Any]
-    search: Search | None = None
-    held_out_scores: Floats | None = None  # if they are on the final estimator's scale
+def held_out_labels(data: TrainingData) -> Ints:
+    """One fold after another."""
+    return np.concatenate([data.labels[:0], *(data.labels[held] for _, held in data.folds)])
 
 
-def tune(estimator: Any, recipe: Recipe, rows: Rows, seed: int, earlier: Search | None) -> Choice:
-    """The candidate with the best mean over the inner folds.
+def candidates(method: Method, seed: int) -> list[Settings]:
+    grid = ParameterGrid(method.spec.search)
+    if method.budget is None or method.budget >= len(grid):
+        return list(grid)
+    return list(ParameterSampler(method.spec.search, method.budget, random_state=seed))
+
+
+def out_of_fold(
+    method: Method, tried: list[Settings], data: TrainingData, seed: int, calibrate: bool
+) -> OutOfFold:
+    started, shape = time.perf_counter(), (len(tried), len(held_out_labels(data)))
+    scores, predicted = np.empty((*shape, len(data.classes))), np.empty(shape, dtype=np.int64)
+    are_probabilities = True
+    for (train, held), places in zip(data.folds, _places(data), strict=True):
+        fold, matrices = data.take(train), {}
+        for at, settings in enumerate(tried):
+            pipeline = fit_pipeline(method, settings, fold, seed, calibrate=calibrate)
+            encoder, estimator = pipeline["encode"], pipeline["model"]
+            if encoder not in matrices:
+                matrices[encoder] = encoder.transform(data.frame.iloc[held])
+            X = matrices[encoder]
+            scores[at, places] = class_scores(estimator, X, fold.present, len(data.classes))
+            predicted[at, places] = votes(estimator, X, fold.present)
+            are_probabilities &= hasattr(estimator, "predict_proba")
+    return OutOfFold(scores, predicted, are_probabilities, time.perf_counter() - started)
+
+
+def best_candidate(found: OutOfFold, metric: str, data: TrainingData, positive: int | None) -> int:
+    """The one with the best mean over the inner folds.
 
     Ties, as when G-mean is 0 throughout, go to the better balanced accuracy, then to the first.
     """
-    grid, metric = ParameterGrid(recipe.search), str(recipe.metric)
-    if not any(np.ptp(rows.labels[held]) for _, held in rows.folds):
-        note_fallback("Too few rows to tune on, so the middle of the search space was used.")
-        return Choice(grid[len(grid) // 2])
-    is_sampled = recipe.budget is not None and recipe.budget < len(grid)
-    candidates = list(
-        ParameterSampler(recipe.search, recipe.budget, random_state=seed) if is_sampled else grid
-    )
-    # Calibrating every candidate SVM would cost sixfold.
-    model = estimator["model"] if recipe.spec.sampler else estimator
-    uncalibrated = is_ours(model) and hasattr(model, "probability") and metric != "log_loss"
-    if uncalibrated:
-        model.set_params(probability=False)
-    np.random.seed(seed)  # for estimators that draw from the global generator
-    search = earlier or _try_all(estimator, candidates, rows)
-    best = max(
-        range(len(candidates)),
-        key=lambda at: [_merit(search, at, name, rows) for name in (metric, "balanced_accuracy")],
-    )
-    return Choice(candidates[best], search, None if uncalibrated else search.scores[best])
+    truth = held_out_labels(data)
+    folds = [places for places in _places(data) if np.ptp(truth[places])]
+
+    def merits(at: int) -> list[float]:
+        scores, predicted = found.scores[at], found.predicted[at]
+        if METRICS[metric].reads is Input.PROBABILITIES and not found.are_probabilities:
+            classes = np.arange(len(data.classes))
+            scores = class_scores(fit_calibrator(scores, truth), scores, classes, len(classes))
+        each = [(truth[fold], Predictions(predicted[fold], scores[fold])) for fold in folds]
+        # Rounded, so that the order of a sum cannot decide a tie.
+        return [
+            round(sum(merit(name, *pair, positive) for pair in each), 12)
+            for name in (metric, "balanced_accuracy")
+        ]
+
+    return max(range(len(found.scores)), key=merits)
 
 
-def _try_all(estimator: Any, candidates: list[dict[str, Any]], rows: Rows) -> Search:
-    started, shape = time.perf_counter(), (len(candidates), len(rows.held_out_labels))
-    scores, predicted = np.empty((*shape, rows.n_classes)), np.empty(shape, dtype=np.int64)
-    for at, candidate in enumerate(candidates):
-        for (train, held), places in zip(rows.folds, _places(rows), strict=True):
-            fitted = with_params(estimator, candidate)
-            fitted.fit(rows.X[train], rows.labels[train])
-            scores[at, places] = own_scores(fitted, rows.X[held], rows.n_classes)
-            predicted[at, places] = np.ravel(fitted.predict(rows.X[held]))
-    return Search(scores, predicted, time.perf_counter() - started)
+def fit_calibrator(scores: Floats, truth: Ints) -> Any:
+    return LogisticRegression(max_iter=1000).fit(scores, truth)
 
 
-def _merit(search: Search, candidate: int, metric: str, rows: Rows) -> float:
-    scores, predicted = search.scores[candidate], search.predicted[candidate]
-    truth = rows.held_out_labels
-    by_fold = [
-        merit(metric, truth[fold], Predictions(predicted[fold], scores[fold]), rows.positive)
-        for fold in _places(rows)
-        if np.ptp(truth[fold])
-    ]
-    return round(sum(by_fold), 12)  # so that the order of a sum cannot decide a tie
-
-
-def _places(rows: Rows) -> list[slice]:
+def _places(data: TrainingData) -> list[slice]:
     """Where each fold lies among the held-out rows."""
-    ends = np.cumsum([len(held) for _, held in rows.folds])
-    return list(map(slice, [0, *ends[:-1]], ends))
+    ends = np.cumsum([0, *(len(held) for _, held in data.folds)])
+    return list(map(slice, ends[:-1], ends[1:]))

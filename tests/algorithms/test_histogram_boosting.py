@@ -21,13 +21,15 @@ def test_it_is_scikit_learns_own_on_columns_of_few_values():
 
 
 def test_it_scores_as_scikit_learn_does_and_takes_new_rows_as_they_are():
-    X, y = blobs([2000, 200], spread=0.3)
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(sigma=2, size=(8000, 2))  # so skewed that even cuts would lose the signal
+    y = np.log(X).sum(axis=1) + 3 * rng.normal(size=len(X)) > 5
     ours, theirs = (
         kind(**SETTINGS).fit(X[::2], y[::2])
         for kind in (HistogramBoosting, HistGradientBoostingClassifier)
     )
     areas = [roc_auc_score(y[1::2], each.decision_function(X[1::2])) for each in (ours, theirs)]
-    assert abs(areas[0] - areas[1]) < 0.02
-    weights = (1 / np.bincount(y[::2]))[y[::2]]
+    assert 0.8 < areas[1] < 0.9 and abs(areas[0] - areas[1]) < 0.01
+    weights = (1 / np.bincount(y[::2]))[1 * y[::2]]
     coarse = np.column_stack([coarsened(column, weights, 16) for column in X[::2].T])
     assert (ours.predict(coarse) == ours.predict(X[::2])).mean() > 0.99

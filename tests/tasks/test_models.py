@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.metrics import balanced_accuracy_score
 
 from helpers import claims, evaluated, ingested
 from skewbench.cli import main
@@ -38,7 +39,7 @@ def saved(workspace, tmp_path):
 )
 def test_a_built_in_model_loads_without_trust(saved, method):
     predicted = load_model(saved(method)).predict_table(TABLE)["prediction"]
-    assert (predicted == TABLE["outcome"]).mean() > 0.75
+    assert balanced_accuracy_score(TABLE["outcome"], predicted) > 0.8  # one class alone gives 0.5
 
 
 def test_a_model_folder_takes_nothing_from_the_working_folder(workspace, tmp_path, monkeypatch):
@@ -85,10 +86,12 @@ def test_a_users_own_class_loads_only_when_trusted(saved, tmp_path):
     path = saved(f"{tmp_path}/own_class.py:Model")
     with pytest.raises(InputError, match="--trust"):
         load_model(path)
-    assert type(load_model(path, trust=True).estimator).__name__ == "Model"
+    assert type(load_model(path, trust=True).classifier.estimator).__name__ == "Model"
 
 
-@pytest.mark.parametrize(("version", "message"), [(1, "not allowed"), (2, "format 2")])
+@pytest.mark.parametrize(
+    ("version", "message"), [(1, "not allowed"), (2, "not allowed"), (3, "format 3")]
+)
 def test_foreign_types_and_newer_formats_are_refused(tmp_path, version, message):
     with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
         archive.writestr("format.json", json.dumps({"format": version}))

@@ -73,3 +73,9 @@ def test_a_class_counts_once_in_each_group_that_holds_it(workspace):
     dataset = ingested(TABLE, workspace, group="patient")
     expected = TABLE.groupby("outcome")["patient"].nunique()[list(dataset.classes)].tolist()
     assert draw_splits(dataset, Splitting(), 0, workspace).units == expected
+
+
+def test_a_limit_keeps_the_first_splits(workspace):
+    _, every = drawn(workspace, Splitting(kind="kfold", repeats=2))
+    _, some = drawn(workspace, Splitting(kind="kfold", repeats=2, limit=7))
+    assert [each.roles.tobytes() for each in some] == [each.roles.tobytes() for each in every[:7]]

@@ -9,11 +9,9 @@ from sklearn.naive_bayes import GaussianNB
 
 from helpers import blobs, claims, evaluated, ingested
 from skewbench.algorithms import FuzzySVC
-from skewbench.tasks.methods.assemble import snap_categories
 from skewbench.tasks.methods.own_code import libraries_in, pickled
 from skewbench.tasks.methods.registry import METHODS
-from skewbench.tasks.model.encoding import Encoder
-from skewbench.tasks.records.dataset import Kind
+from skewbench.tasks.model.encoder import snap_categories
 from skewbench.tasks.study import Splitting
 from skewbench.tasks.train import search
 from skewbench.tasks.train.assignment import most_typical
@@ -66,11 +64,14 @@ def test_pure_noise_scores_no_better_than_chance(workspace, method):
     means = []
     for seed in range(6):
         rng = np.random.default_rng(seed)
-        frame = table(rng.normal(size=(240, 4)), rng.permutation(np.arange(240) % 4 == 0))
+        frame = table(rng.normal(size=(240, 2)), rng.permutation(np.arange(240) % 4 == 0)).assign(
+            town=[f"t{n}" for n in rng.integers(60, size=240)],
+            notes=[" ".join(f"w{n}" for n in rng.integers(150, size=8)) for _ in range(240)],
+        )
         plan = Splitting(kind="kfold", folds=2, repeats=1, inner_folds=3)
         result = evaluated(ingested(frame, workspace), quick(method), workspace, splitting=plan)
         means.append(result.mean("mauc"))
-    assert np.mean(means) < 0.55
+    assert np.mean(means) < 0.58  # four standard errors
 
 
 def test_choosing_on_the_test_rows_does_score_on_noise_and_is_not_ranked(workspace):
@@ -85,13 +86,6 @@ def test_a_class_missing_from_training_keeps_its_column(workspace):
     last = result.training.trials[-1]
     assert "'2' has no training rows" in last.notes[0]
     assert not unpack_predictions(workspace.payload(last.key)).probabilities[:, 2].any()
-
-
-def test_the_encoding_is_learned_from_training_rows_alone():
-    train = pd.DataFrame({"x": [1.0, 3.0, np.nan, 2.0], "c": ["a", "b", "a", None]})
-    encoder = Encoder.fit(train, {"x": Kind.NUMERIC, "c": Kind.CATEGORICAL}, np.arange(4) % 2)
-    rows = encoder.encode(pd.DataFrame({"x": [np.nan, 102.0], "c": ["b", "unseen"]}))
-    np.testing.assert_allclose(rows, [[0, 1, 0, 0, 1], [100 / np.std([1, 2, 3]), 0, 0, 0, 0]])
 
 
 def test_text_is_learned_from_and_many_categories_stay_narrow(workspace):
@@ -169,6 +163,11 @@ def test_a_search_picks_the_setting_that_works(workspace):
     assert predictions.ranking_scores.min() < 0 < predictions.probabilities.min()
 
 
+def only_for_the_threshold(method, tried, *rest, calibrate, real=search.out_of_fold):
+    assert len(tried) == 1
+    return real(method, tried, *rest, calibrate=calibrate)
+
+
 @pytest.mark.parametrize("method", ["logistic", "dec"])
 def test_another_metric_reuses_the_search_and_gets_the_same_result(
     workspace, tmp_path, monkeypatch, method
@@ -178,7 +177,7 @@ def test_another_metric_reuses_the_search_and_gets_the_same_result(
     alone = evaluated(ingested(claims(), elsewhere), spec, elsewhere, metric="mcc")
     dataset = ingested(claims(), workspace)
     first = evaluated(dataset, spec, workspace, metric="mauc").training.trials[0]
-    monkeypatch.setattr(search, "_try_all", None)
+    monkeypatch.setattr(search, "out_of_fold", only_for_the_threshold)
     second = evaluated(dataset, spec, workspace, metric="mcc")
     assert second.scores == alone.scores and not second.training.failures
     spared = unpack_search(workspace.payload(first.key)).seconds
@@ -191,12 +190,16 @@ def test_a_method_can_be_exempt_from_the_budget(workspace):
     assert result.training.model.chosen == {}
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].space])
+@pytest.mark.parametrize(
+    "method", [name for name in METHODS if METHODS[name].space] + ["fsvm-cen-exp"]
+)
 def test_every_search_space_fits_its_method(workspace, method):
     plan = Splitting(repeats=1, inner_folds=2)
     dataset = ingested(claims(60), workspace)
     training = evaluated(dataset, method, workspace, tuning_budget=1, splitting=plan).training
-    assert not training.failures and training.model.chosen.keys() == METHODS[method].space.keys()
+    assert not training.failures and set(training.model.chosen) == (
+        set(METHODS[method].space) or {"C", "gamma", "decay"}
+    )
 
 
 def test_only_what_changed_is_computed_again(workspace, tmp_path):

@@ -1,0 +1,52 @@
+"""The samplers that a study can name, and what they need on small classes and categories."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from skewbench.algorithms.arrays import Ints
+from skewbench.algorithms.fallback import note_fallback
+from skewbench.tasks.errors import unknown
+
+_IMBLEARN = ("imblearn.over_sampling", "imblearn.under_sampling", "imblearn.combine")
+
+
+@cache
+def _kinds() -> dict[str, Any]:
+    modules = map(import_module, (*_IMBLEARN, "skewbench.algorithms"))
+    found = {name: getattr(module, name) for module in modules for name in module.__all__}
+    return {name: kind for name, kind in found.items() if hasattr(kind, "fit_resample")}
+
+
+def named(name: str) -> Any:
+    if name not in _kinds():
+        raise unknown("sampler", name, _kinds())
+    return _kinds()[name](**{"categorical_features": None} if name == "SMOTENC" else {})
+
+
+def suited_to(sampler: Any, sizes: Ints) -> Any:
+    """The sampler, asking no more of classes of these sizes than they can give."""
+    from imblearn.combine import SMOTEENN, SMOTETomek
+    from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
+    from imblearn.under_sampling.base import BaseUnderSampler
+
+    smallest = int(sizes.min())
+    if isinstance(wanted := sampler.sampling_strategy, dict):
+        bound = min if isinstance(sampler, BaseUnderSampler) else max
+        sampler.sampling_strategy = {at: bound(size, int(sizes[at])) for at, size in wanted.items()}
+        if sampler.sampling_strategy != wanted:
+            note_fallback("A class was already past its size in sampling_strategy, so it was kept.")
+    if isinstance(sampler, SMOTEENN | SMOTETomek) and sampler.smote is None:
+        smote = suited_to(SMOTE(sampling_strategy=sampler.sampling_strategy), sizes)
+        return sampler.set_params(smote=smote) if smallest > 1 else smote
+    name = "n_neighbors" if isinstance(sampler, ADASYN) else "k_neighbors"
+    count = getattr(sampler, name, None)
+    if getattr(sampler, "handles_small_classes", False) or not isinstance(count, int):
+        return sampler
+    if count < smallest:
+        return sampler
+    if smallest == 1:
+        note_fallback("A class has one row, so rows were duplicated in place of the sampler.")
+        return RandomOverSampler(sampling_strategy=sampler.sampling_strategy)
+    note_fallback("A class has few rows, so the sampler used fewer neighbours.")
+    return sampler.set_params(**{name: smallest - 1})

@@ -1,0 +1,64 @@
+"""Bringing a model of format 1 up to date, as it is loaded."""
+
+import io
+import json
+import pickle
+import zipfile
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from skewbench.tasks.model.classifier import Classifier
+from skewbench.tasks.model.encoder import TableEncoder
+from skewbench.tasks.model.table_model import TableModel
+
+# From each name in format 1 to today's module, and name.
+_MOVED = {
+    ("skewbench.tasks.methods.assemble", "snap_categories"): (
+        "skewbench.tasks.model.encoder",
+        "snap_categories",
+    ),
+    ("skewbench.tasks.model.encoding", "Encoder"): (
+        "skewbench.tasks.model.encoder",
+        "TableEncoder",
+    ),
+}
+
+
+def renamed_skops(data: bytes) -> bytes:
+    """The same archive, with its types under today's names."""
+
+    def renamed(node: dict[str, Any]) -> dict[str, Any]:
+        for keys in (("__module__", "__class__"), ("module_path", "function")):
+            if moved := _MOVED.get((str(node.get(keys[0])), str(node.get(keys[1])))):
+                node.update(zip(keys, moved, strict=True))
+        return node
+
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name == "schema.json":
+                content = json.dumps(json.loads(content, object_hook=renamed)).encode()
+            new.writestr(name, content)
+    return buffer.getvalue()
+
+
+class RenamingUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class(*_MOVED.get((module, name), (module, name)))
+
+
+def from_format_1(loaded: Any) -> TableModel:
+    """It kept its encoder beside the estimator, which was a pipeline if it had a sampler."""
+    old = vars(loaded)
+    encoder = TableEncoder(old["encoder"].kinds)
+    encoder.parts_ = old["encoder"].parts
+    classifier = Classifier(
+        Pipeline([("encode", encoder), ("model", old["estimator"])]),
+        old["fitted"],
+        len(old["classes"]),
+        old["calibrator"],
+        old["class_weights"],
+    )
+    return TableModel(classifier, old["classes"], old["decimal"], old["date_order"])
