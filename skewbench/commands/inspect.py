@@ -8,8 +8,10 @@ from skewbench.commands.options import table_options
 from skewbench.commands.terminal import say, show_table
 from skewbench.tasks.errors import NoTarget, counted
 from skewbench.tasks.ingest.formats import read_bytes, read_table
+from skewbench.tasks.ingest.options import with_real_names
 from skewbench.tasks.ingest.store import naming
-from skewbench.tasks.ingest.typed_table import type_table, typed_columns
+from skewbench.tasks.ingest.typed_columns import typed_columns
+from skewbench.tasks.ingest.typed_table import type_table
 from skewbench.tasks.records.dataset import Finding
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.study_file import validated
@@ -39,12 +41,14 @@ def main(options: Namespace) -> int:
 
 
 def _describe(data: bytes, spec: DatasetSpec) -> dict[str, Any]:
-    table = read_table(data, spec.named_columns)
+    table = read_table(data, spec.named_columns, spec.encoding)
     try:
         dataset = type_table(table, spec).record()
     except NoTarget as unclear:
         # Seeing the columns is how a user finds the label.
-        frame, kinds, _ = typed_columns(table, spec, None)
+        typed = typed_columns(table, with_real_names(spec, table), None)
+        frame, kinds = typed.frame, typed.kinds
+        findings = [*table.findings, *typed.findings, Finding(kind="target", message=str(unclear))]
         return {
             "rows": len(frame),
             "target": None,
@@ -52,7 +56,7 @@ def _describe(data: bytes, spec: DatasetSpec) -> dict[str, Any]:
             "columns": kinds,
             "features": list(kinds),
             "missing_cells": int(frame.isna().sum().sum()),
-            "findings": [Finding(kind="target", message=str(unclear)).model_dump()],
+            "findings": [each.model_dump() for each in findings],
         }
     shown = {"rows", "target", "classes", "features", "missing_cells", "findings"}
     columns = {name: dataset.columns.get(name, "label") for name in table.frame}

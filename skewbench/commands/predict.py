@@ -18,10 +18,13 @@ def main(options: Namespace) -> int:
         raise InputError("--out names the input file, which would be overwritten.")
     model = load_model(options.model, options.trust)
     with naming(options.file):
-        table = read_table(read_bytes(options.file), list(model.encoder.kinds))
+        table = read_table(read_bytes(options.file), list(model.encoder.kinds), options.encoding)
         stated = Notation(decimal=options.decimal, date_order=options.date_order)
-        trained = Notation(decimal=model.decimal, date_order=model.date_order)
-        predictions = model.predict_table(table.frame, notation_of(table, stated, trained))
+        shown = notation_of(table, stated)
+        notation = Notation(
+            decimal=shown.decimal or model.decimal, date_order=shown.date_order or model.date_order
+        )
+        predictions = model.predict_table(table.frame, notation)
     if options.out is None:
         sys.stdout.write(str(write_csv(predictions, None)))
         return 0

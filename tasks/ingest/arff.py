@@ -10,9 +10,14 @@ from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.ingest.limits import check_limit, check_shape
 from skewbench.tasks.ingest.raw_table import RawTable, column_names, ragged
 from skewbench.tasks.records.dataset import Kind
+from skewbench.tasks.values.names import find_column
+from skewbench.tasks.values.text import MISSING, column_name
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _CELL = re.compile(rf"[ \t]*((?:\d+[ \t]+)?(?:{_QUOTED})|[^,%]*)[ \t]*(,|%.*|$)")
+_SPACED_CELL = re.compile(rf"{_QUOTED}|%.*|[^\s%]+")
+# Only in quotes is a question mark a value. Cells keep this spelling until their column is known.
+_QUESTION_MARK = "'?'"
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
 _NOMINAL = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
 _IS_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
@@ -29,6 +34,7 @@ class _Attribute(NamedTuple):
     kind: Kind | None  # None for strings, which may be categories or prose
     zero: str = "0"  # what a sparse row means by leaving it out
     date_format: str = ""
+    literal: tuple[str, ...] = ()  # declared values that would otherwise mean "missing"
 
 
 def is_arff(text: bytes) -> bool:
@@ -44,14 +50,32 @@ def read_arff(text: str) -> RawTable:
     check_shape(len(body), len(names))
     rows = [_row(number, line, attributes, number == body[-1][0]) for number, line in body]
     frame = pd.DataFrame(rows, [number for number, _ in body], names, dtype="str")
-    for name, attribute in zip(names, attributes, strict=True):
+    declared, has_question_marks = dict(zip(names, attributes, strict=True)), "?" in text
+    for name, attribute in declared.items():
+        if attribute.kind is Kind.CATEGORICAL:
+            frame[name] = frame[name].str.strip()
+        if has_question_marks:
+            frame[name] = _with_gaps(frame[name], "?" in attribute.literal)
         if attribute.date_format:
             frame[name] = _dates(frame[name], attribute.date_format)
-    kinds = {name: each.kind for name, each in zip(names, attributes, strict=True) if each.kind}
-    target, inputs = _output(roles, names), roles.get("input")
-    is_trusted = inputs and set(inputs) <= set(names)
-    unused = [name for name in names if name not in (*(inputs or ()), target or names[-1])]
-    return RawTable(frame, kinds, target, True, unused if is_trusted else [], decimal=".")
+    kinds = {name: each.kind for name, each in declared.items() if each.kind}
+    literal = {name: list(each.literal) for name, each in declared.items() if each.literal}
+    target = _output(roles, names)
+    unused = _unused(roles, names, target or names[-1])
+    return RawTable(frame, kinds, target, True, unused, decimal=".", literal=literal)
+
+
+def _with_gaps(cells: pd.Series, is_value: bool) -> pd.Series:
+    if is_value:
+        cells = cells.mask(cells == "?")
+    return cells.mask(cells == _QUESTION_MARK, "?")
+
+
+def _unused(roles: dict[str, list[str]], names: list[str], target: str) -> list[str]:
+    inputs = roles.get("input", [])
+    listed = inputs if inputs and set(inputs) <= set(names) else names
+    used = {*listed} - {*roles.get("ignore", ())} | {target}
+    return [name for name in names if name not in used]
 
 
 def _header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
@@ -65,8 +89,8 @@ def _header(lines: Lines) -> tuple[list[_Attribute], dict[str, list[str]]]:
         if word == "@attribute":
             attributes.append(_attribute(number, rest))
             check_limit("columns", len(attributes))
-        elif word in ("@input", "@inputs", "@output", "@outputs"):
-            roles[word.strip("@s")] = [_unquoted(cell) for cell in _cells(rest)]
+        elif word in ("@input", "@inputs", "@output", "@outputs", "@ignore"):
+            roles[word.strip("@s")] = [column_name(_unquoted(c)) for c in _cells(rest) if c]
         elif word != "@relation":
             raise InputError(f"Line {number} should declare an @attribute: {line[:60]!r}.")
     raise InputError("It has no @data line. The file seems to be cut off.")
@@ -76,7 +100,11 @@ def _attribute(number: int, declaration: str) -> _Attribute:
     parts = _ATTRIBUTE.match(declaration)
     name, kind = (_unquoted(parts[1]), parts[2]) if parts else ("", "")
     if nominal := _NOMINAL.match(kind):
-        return _Attribute(name, Kind.CATEGORICAL, _unquoted(_cells(nominal[1])[0]))
+        cells = _cells(nominal[1])
+        # Some files list their mark for a gap, unquoted, among the values.
+        values = [_unquoted(cell) for cell in cells if cell not in ("?", "<null>")]
+        literal = tuple(value for value in values if value and value in MISSING)
+        return _Attribute(name, Kind.CATEGORICAL, _value(cells[0]), literal=literal)
     if kind.lower().startswith(("numeric", "real", "integer")):
         return _Attribute(name, Kind.NUMERIC)
     if kind.lower().startswith("date"):
@@ -91,18 +119,20 @@ def _attribute(number: int, declaration: str) -> _Attribute:
 def _output(roles: dict[str, list[str]], names: list[str]) -> str | None:
     if len(roles.get("output", ())) != 1:
         return None
-    by_folded = {name.casefold(): name for name in names} | {name: name for name in names}
     (output,) = roles["output"]
-    if output not in by_folded and output.casefold() not in by_folded:
+    if (name := find_column(output, names)) is None:
         raise unknown("@outputs attribute", output, names)
-    return by_folded.get(output) or by_folded[output.casefold()]
+    return name
 
 
 def _row(number: int, line: str, attributes: list[_Attribute], is_last: bool) -> list[str]:
     if line[0] == "{":
         return _sparse_row(number, line, attributes)
     if "'" in line or '"' in line or "%" in line:
-        cells = [_unquoted(cell) for cell in _cells(line)]
+        cells = _cells(line)
+        if len(cells) != len(attributes) and "," not in re.sub(f"{_QUOTED}|%.*", "", line):
+            cells = [cell for cell in _SPACED_CELL.findall(line) if cell[0] != "%"]
+        cells = [_value(cell) for cell in cells]
     else:
         cells = line.split(",") if "," in line else line.split()
     # Weka allows a row's weight, or nothing, after a last comma.
@@ -122,7 +152,7 @@ def _sparse_row(number: int, line: str, attributes: list[_Attribute]) -> list[st
         place, value = [*entry.split(None, 1), ""][:2]
         if not (place.isdecimal() and int(place) < len(cells) and value):
             raise InputError(f"Row {number} has the entry {entry[:40]!r}, which fits no attribute.")
-        cells[int(place)] = _unquoted(value)
+        cells[int(place)] = _value(value)
     return cells
 
 
@@ -133,6 +163,10 @@ def _cells(line: str) -> list[str]:
         if match[2] != ",":
             break
     return cells
+
+
+def _value(cell: str) -> str:
+    return _QUESTION_MARK if cell in ("'?'", '"?"') else _unquoted(cell)
 
 
 def _unquoted(cell: str) -> str:

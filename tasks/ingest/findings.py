@@ -11,11 +11,7 @@ _TINY = 10
 
 
 def describe_classes(classes: dict[str, int]) -> Iterator[Finding]:
-    spellings: dict[str, str] = {}
     for label, count in classes.items():
-        if (first := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
-            message = f"{first!r} and {label!r} count as two classes. Is one of them a slip?"
-            yield Finding(kind="similar_labels", message=message)
         if count == 1:
             message = f"The class {label!r} has one row, which is trained on and never tested."
             yield Finding(kind="tiny_class", message=message)

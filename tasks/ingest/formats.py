@@ -1,128 +1,166 @@
 """Reading a file of any supported format, which its content tells, whatever it is called."""
 
 import codecs
-import gzip
 import io
+import lzma
+import tarfile
 import zipfile
 import zlib
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
 
 import charset_normalizer
-import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from skewbench.tasks.errors import InputError, listing
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.ingest import archives, columnar
 from skewbench.tasks.ingest.arff import is_arff, read_arff
+from skewbench.tasks.ingest.choice import choose_table
 from skewbench.tasks.ingest.delimited import read_delimited
-from skewbench.tasks.ingest.grid import HEAD_ROWS, count_title_rows, find_header, table_under
-from skewbench.tasks.ingest.limits import LIMITS, check_limit, check_shape
-from skewbench.tasks.ingest.raw_table import RawTable, column_names
-from skewbench.tasks.values.text import as_text
+from skewbench.tasks.ingest.json_lines import is_json, read_json
+from skewbench.tasks.ingest.libsvm import is_libsvm, read_libsvm
+from skewbench.tasks.ingest.limits import check_limit, count_lines, pieces
+from skewbench.tasks.ingest.raw_table import Hints, RawTable
+from skewbench.tasks.ingest.signatures import SIGNATURE_BYTES, Format, format_of
+from skewbench.tasks.ingest.statistical import read_statistical
+from skewbench.tasks.ingest.workbook import read_workbook
+from skewbench.tasks.records.dataset import ReadingRules
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CODE_PAGES = ["cp1252", "cp1251", "gbk", "cp932"]
 _MOST_WRAPPINGS = 3
+# More than this is held only once it has been found to be within the limits.
+_HELD_UNMEASURED = 200_000_000
+_DAMAGE = OSError, EOFError, ValueError, RuntimeError, pa.ArrowException
+_DAMAGED_ARCHIVE = zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError
 
 
 def read_bytes(path: Path) -> bytes:
     try:
-        check_limit("bytes unpacked", path.stat().st_size)
-        return path.read_bytes()
+        check_limit("bytes unpacked", size := path.stat().st_size)
+        with path.open("rb") as file, _damage_explained():
+            return _measured(file) if size > _HELD_UNMEASURED else file.read()
     except OSError as error:
         raise InputError(f"It cannot be read: {error.strerror}.") from error
 
 
-def read_table(data: bytes, expected: list[str]) -> RawTable:
-    """`expected` are column names that, if found, mark the header."""
+def read_table(
+    data: bytes,
+    expected: Sequence[str],
+    encoding: str | None = None,
+    trained: ReadingRules | None = None,
+) -> RawTable:
+    """`expected` are names that, if found, mark the header. `trained` is for a model's new rows."""
+    return _read(data, Hints(expected, encoding, trained), depth=0)
+
+
+def _read(data: bytes, hints: Hints, depth: int) -> RawTable:
+    if (form := format_of(data)) is Format.TEXT:
+        return _read_text(data, hints)
+    if depth > _MOST_WRAPPINGS:
+        raise InputError("It is packed too many times over.")
+    with _damage_explained():
+        if form in archives.COMPRESSIONS:
+            unpacked = _held(archives.COMPRESSIONS[form](io.BytesIO(data)))
+        elif form is Format.PARQUET:
+            return columnar.read_parquet(data)
+        elif form is Format.FEATHER:
+            return columnar.read_feather(data)
+        elif form is Format.XLS or (form is Format.ZIP and archives.is_workbook(data)):
+            return read_workbook(data, hints)
+        elif form in (Format.ZIP, Format.TAR):
+            members = archives.members(data, form)
+            return choose_table(
+                members, lambda name: _read_member(members[name](), hints, depth), hints, "archive"
+            )
+        else:
+            return read_statistical(data, form, hints)
+    return _read(unpacked, hints, depth + 1)
+
+
+def _read_member(stream: IO[bytes], hints: Hints, depth: int) -> RawTable:
+    return _read(_held(stream), hints, depth + 1)
+
+
+@contextmanager
+def _damage_explained() -> Iterator[None]:
     try:
-        data = _unwrapped(data)
-        if data.startswith(b"PK"):
-            return _read_workbook(data, expected)
-        if data.startswith(b"PAR1"):
-            return _read_parquet(data)
+        yield
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+    except (*_DAMAGE, *_DAMAGED_ARCHIVE) as error:
         raise InputError(f"It is damaged, locked or cut off: {error}") from error
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("It is an old or encrypted Excel file. Save it as xlsx or CSV.")
-    text = _as_utf8(data)
-    return read_arff(text.decode()) if is_arff(text) else read_delimited(text, expected)
 
 
-def _as_utf8(data: bytes) -> bytes:
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=20).best()
-    if found is not None and found.encoding != "utf_8":
-        data = str(found).encode()
-    if found is None or b"\0" in data:
-        raise InputError("It is not a table, or not text in UTF-8, UTF-16 or Windows-1252.")
-    return data.removeprefix(codecs.BOM_UTF8)
+def _held(stream: IO[bytes]) -> bytes:
+    data = stream.read(_HELD_UNMEASURED + 1)
+    check_limit("bytes unpacked", len(data))
+    if len(data) <= _HELD_UNMEASURED:
+        return data
+    del data
+    return _measured(stream)
 
 
-def _unwrapped(data: bytes) -> bytes:
-    for _ in range(_MOST_WRAPPINGS):
-        if data.startswith(b"\x1f\x8b"):
-            with gzip.open(io.BytesIO(data)) as stream:
-                check_limit("bytes unpacked", stream.seek(LIMITS["bytes unpacked"] + 1))
-            data = gzip.decompress(data)
-        elif data.startswith(b"PK\x03\x04"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_limit("bytes unpacked", sum(each.file_size for each in archive.infolist()))
-                if "xl/workbook.xml" in archive.namelist():
-                    return data
-                data = archive.read(_only_table(archive.namelist()))
-    return data
+def _measured(stream: IO[bytes]) -> bytes:
+    _measure(stream, depth=0)
+    stream.seek(0)
+    return stream.read()
 
 
-def _only_table(names: list[str]) -> str:
-    def is_data(name: str) -> bool:
-        file = PurePosixPath(name.lower())
-        is_notes = file.suffix in (".md", ".names", ".pdf") or file.stem.endswith(
-            ("readme", "-names")
-        )
-        return not (name.endswith("/") or file.name.startswith(".") or is_notes)
-
-    tables = list(filter(is_data, names))
-    if len(tables) != 1:
-        raise InputError(
-            f"The archive should hold one table, but holds {listing(names) or 'none'}."
-        )
-    return tables[0]
-
-
-def _read_parquet(data: bytes) -> RawTable:
-    file = pq.ParquetFile(pa.BufferReader(data))
-    shape = file.metadata
-    check_shape(shape.num_rows, shape.num_columns)
-    groups = map(shape.row_group, range(shape.num_row_groups))
-    check_limit("bytes unpacked", sum(group.total_byte_size for group in groups))
-    if nested := [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]:
-        raise InputError(f"The columns {listing(nested)} hold lists or records, not single values.")
-    frame = pd.read_parquet(io.BytesIO(data))
-    target = frame.attrs.get("target")
-    frame = frame.reset_index(drop=not any(frame.index.names))
-    frame.index += 1
-    frame = frame.set_axis(column_names([*map(str, frame)]), axis=1)
-    return RawTable(frame, target=target if str(target) in frame else None, decimal=".")
+def _measure(stream: IO[bytes], depth: int) -> None:
+    """Check the limits as far as can be done without holding the content."""
+    stream.seek(0)
+    form = format_of(stream.read(SIGNATURE_BYTES))
+    stream.seek(0)
+    if form is Format.TEXT:
+        count_lines(stream)
+        return
+    for _ in pieces(stream):
+        pass
+    stream.seek(0)
+    if form is Format.PARQUET:
+        columnar.check_parquet_shape(stream)
+    elif form in archives.COMPRESSIONS and depth < _MOST_WRAPPINGS:
+        _measure(archives.COMPRESSIONS[form](stream), depth + 1)
 
 
-def _read_workbook(data: bytes, expected: list[str]) -> RawTable:
-    """The one sheet that holds a table, or else the one with an expected column."""
-    sheets = pd.read_excel(
-        io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine"
-    )
-    tables = {}
-    for name, sheet in sheets.items():
-        check_shape(*sheet.shape)
-        grid = sheet.apply(as_text).fillna("").set_axis(sheet.index + 1)
-        grid = grid.iloc[count_title_rows(grid.iloc[:HEAD_ROWS].to_numpy().tolist()) :]
-        if min(grid.shape) > 1:
-            header = find_header(grid, expected)
-            tables[name] = table_under(header, grid.iloc[int(header is not None) :])
-    matching = {name: each for name, each in tables.items() if set(expected) & set(each.frame)}
-    if len(tables := matching or tables) != 1:
-        found = f"tables on the sheets {listing(tables)}" if tables else "no table"
-        raise InputError(f"The workbook has {found}. Save the one that you want by itself.")
-    (table,) = tables.values()
-    table.decimal = "."
+def _read_text(data: bytes, hints: Hints) -> RawTable:
+    text, encoding = _as_utf8(data, hints)
+    n_line_ends = count_lines(io.BytesIO(text))
+    if is_arff(text):
+        table = read_arff(text.decode())
+    elif is_json(text):
+        table = read_json(text, hints)
+    elif is_libsvm(text, hints):
+        table = read_libsvm(text, hints)
+    else:
+        table = read_delimited(text, n_line_ends, hints)
+    if not encoding.startswith(("utf", "ascii")):
+        table.encoding = encoding
+        if not hints.encoding:
+            table.note(
+                "encoding", f"The text was read as {encoding}. If it is not, give --encoding."
+            )
     return table
+
+
+def _as_utf8(data: bytes, hints: Hints) -> tuple[bytes, str]:
+    if encoding := hints.encoding:
+        try:
+            text, encoding = data.decode(encoding).encode(), codecs.lookup(encoding).name
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"It cannot be read with --encoding {encoding}: {error}.") from None
+    else:
+        kept = hints.trained and hints.trained.encoding
+        candidates = _UNICODE + ([kept] if kept else _CODE_PAGES)
+        matches = charset_normalizer.from_bytes(
+            data, cp_isolation=candidates, threshold=20, preemptive_behaviour=False
+        )
+        best = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+        encoding = best.encoding if best else ""
+        text = data if encoding == "utf_8" else str(best).encode()
+    if not encoding or b"\0" in text:
+        raise InputError("It is not a table, or its text needs --encoding to be read.")
+    return text.removeprefix(codecs.BOM_UTF8), encoding

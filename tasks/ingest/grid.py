@@ -1,78 +1,114 @@
-"""Finding the table in a grid of text cells: under any title, with or without a header."""
+"""The table in a grid of cells. Every row that is not part of it is counted in a finding."""
 
 import pandas as pd
 
-from skewbench.tasks.ingest.raw_table import RawTable, column_names
-from skewbench.tasks.values.numbers import are_numbers, parse_numbers
-from skewbench.tasks.values.text import MISSING, NO_VALUE
+from skewbench.tasks.errors import counted
+from skewbench.tasks.ingest.header import HEAD_ROWS, Cells, name_columns
+from skewbench.tasks.ingest.raw_table import Hints, RawTable, column_names
+from skewbench.tasks.values.numbers import are_numbers
+from skewbench.tasks.values.text import MISSING, NO_VALUE, as_text, column_name
 
-HEAD_ROWS = 300
-
-
-def count_title_rows(head: list[list[str]]) -> int:
-    """How many rows, blank or with a few words, stand above the table."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
-    most = max(filled, default=0)
-    for number, (row, count) in enumerate(zip(head, filled, strict=True)):
-        is_comment = count < most and bool(row) and row[0].startswith(("#", "sep="))
-        if not is_comment and (count == most or count > max(1, min(3, most / 2))):
-            return number
-    return len(head)
+MOST_FOOTER_ROWS = 20
 
 
-def find_header(head: pd.DataFrame, expected: list[str]) -> pd.Series | None:
-    """The first row, if it is a header. `expected` are names that would be in one."""
-    head = head.iloc[:HEAD_ROWS]
-    first, body = head.iloc[0].str.strip(), head.iloc[1:].loc[_filled_rows(head.iloc[1:])]
-    return head.iloc[0] if _is_header(first, body, expected) else None
+def table_under(
+    titles: list[Cells], header: list[Cells], body: pd.DataFrame, hints: Hints
+) -> RawTable:
+    """`body` is indexed by row number."""
+    table = RawTable(body, label_is_last=not header, has_header=bool(header))
+    if titles:
+        shown = "".join(f": {cell.strip()[:60]!r}" for cell in _filled(titles)[:1])
+        table.note("layout", f"Skipped {counted(len(titles), 'row')} above the table{shown}.")
+    blank = blank_rows(body)
+    if len(blank):
+        _drop_footer(table, blank)
+    if len(blank := blank.intersection(table.frame.index)) and not hints.trained:
+        table.frame = table.frame.drop(blank)
+        table.note("layout", f"Skipped {counted(len(blank), 'blank row')}.")
+    for row in header:
+        _drop_repeats(table, row)
+    _name(table, header, hints)
+    return table
 
 
-def table_under(header: pd.Series | None, body: pd.DataFrame) -> RawTable:
-    body = body.loc[_filled_rows(body)]
-    cells = pd.Series("", body.columns) if header is None else header
-    # Spreadsheets export blank columns beside a table.
-    unused = [at for at in cells.index[_is_blank(cells)] if _is_blank(body[at]).all()]
-    body, cells = body.drop(columns=unused), cells.drop(unused)
-    if header is not None and len(cells):
-        # Files that were joined end to end repeat their header.
-        suspects = body[body.iloc[:, 0] == cells.iloc[0]]
-        repeats = suspects.index[(suspects.astype(object) == cells).all(axis=1)]
-        body = body.drop(repeats) if len(repeats) else body
-    names = column_names(cells.tolist())
-    return RawTable(body.set_axis(names, axis=1), label_is_last=header is None)
+def _filled(rows: list[Cells]) -> Cells:
+    return [cell for row in rows for cell in row if cell.strip()]
+
+
+def _name(table: RawTable, header: list[Cells], hints: Hints) -> None:
+    body = table.frame
+    names, others = name_columns(header or [[""] * body.shape[1]], hints)
+    # Spreadsheets export blank columns beside a table. New rows without names need their places.
+    is_placed = hints.trained and not header
+    used = [
+        at
+        for at, name in enumerate(names)
+        if name or is_placed or not _is_blank(body.iloc[:, at]).all()
+    ]
+    body = body if len(used) == len(names) else body.iloc[:, used]
+    names = column_names([names[at] for at in used])
+    table.frame = body.set_axis(names, axis=1)
+    if len(header) > 1:
+        pairs = zip(names, (column_name(others[at]) for at in used), strict=True)
+        table.other_names = {name: other for name, other in pairs if other}
+        table.note("header", "Two rows were read as the header. Options may use either's names.")
 
 
 def _is_blank(cells: pd.Series) -> pd.Series:
-    return cells.isna() if cells.dtype.kind == "f" else (cells == "") | cells.str.isspace()
+    if cells.dtype == object:
+        return cells.isna() | cells.map(lambda cell: isinstance(cell, str) and not cell.strip())
+    return (cells == "") | cells.str.isspace() if cells.dtype == "str" else cells.isna()
 
 
-def _filled_rows(grid: pd.DataFrame) -> pd.Index | slice:
+def blank_rows(grid: pd.DataFrame) -> pd.Index:
     blank = grid.index
     for name in grid:
         cells = grid[name] if len(blank) == len(grid) else grid.loc[blank, name]
-        blank = cells.index[_is_blank(cells)]
-        if blank.empty:
-            return slice(None)
-    return grid.index.difference(blank)
+        if (blank := cells.index[_is_blank(cells).to_numpy(bool)]).empty:
+            break
+    return blank
 
 
-def _is_header(first: pd.Series, body: pd.DataFrame, expected: list[str]) -> bool:
-    if body.empty or not set(expected).isdisjoint(first):
-        return True
-    # A hundred columns settle it as well as thousands.
-    cells = pd.concat([first.to_frame().T, body]).iloc[:, -100:].astype("str").unstack().str.strip()
-    cells = cells[~cells.isin(MISSING + NO_VALUE)]
-    is_number = are_numbers(cells)
-    facts = pd.DataFrame({"cell": cells, "is_number": is_number})
-    on_top = facts.index.get_level_values(1) == first.name
-    top, below = facts[on_top].droplevel(1), facts[~on_top].droplevel(1)
-    numeric = below["is_number"].groupby(level=0).mean().reindex(top.index) > 0.9
-    if (numeric & ~top["is_number"]).any():
-        return True
-    recurs = (below["cell"] == top["cell"].reindex(below.index)).groupby(level=0).any()
-    recurs = recurs.reindex(top.index, fill_value=False)
-    if not numeric.any():
-        return bool(recurs.mean() < 0.5)
-    # Numbers head the numeric columns. They are names if they count up, as 0, 1, 2 or years do.
-    steps = parse_numbers(top["cell"][numeric], ".").diff().dropna()
-    return len(steps) > 0 and bool((steps == 1).all()) and not recurs.all()
+def _drop_repeats(table: RawTable, header: Cells) -> None:
+    """Files that were joined end to end repeat their header."""
+    body = table.frame
+    if len(header) < 2:
+        return
+    suspects = body[body.iloc[:, -1] == header[-1]] if header[-1] else body
+    suspects = suspects[suspects.iloc[:, 0].fillna("") == header[0]] if header[0] else suspects
+    repeats = suspects.index[(suspects.astype(object).fillna("") == header).all(axis=1)]
+    if len(repeats):
+        table.frame = body.drop(repeats)
+        table.note("layout", f"Skipped {counted(len(repeats), 'row')} repeating the header.")
+
+
+def _drop_footer(table: RawTable, blank: pd.Index) -> None:
+    """A few rows at the end, set apart by a blank one, that do not start as the others do."""
+    body = table.frame
+    tail = body.index.difference(blank)[-MOST_FOOTER_ROWS:]
+    starts = [row for row in tail if row - 1 in blank and row > body.index[0] + 1]
+    for start in starts:
+        cells = as_text(body.loc[tail[tail >= start]].iloc[:, 0]).fillna("").tolist()
+        if is_footer(cells, body.loc[: start - 1].iloc[:, 0]):
+            table.frame = body.loc[: start - 1]
+            note_footer(table, body.loc[start:].shape[0], cells[0])
+            return
+
+
+def is_footer(first_cells: Cells, column_above: pd.Series) -> bool:
+    """Whether these are words under a column of numbers, or phrases under one of words."""
+    above = as_text(pd.concat([column_above.iloc[:HEAD_ROWS], column_above.iloc[-HEAD_ROWS:]]))
+    above = above[above.notna() & ~above.isin(MISSING + NO_VALUE)]
+    wordiness = _wordiness(pd.Series(first_cells, dtype="str").str.strip())
+    return bool(wordiness.min() > _wordiness(above).max())
+
+
+def _wordiness(text: pd.Series) -> pd.Series:
+    """0 for a number or a date, 1 for a word, and 2 for a phrase."""
+    has_letters = text.map(lambda cell: any(map(str.isalpha, cell))).astype(bool)
+    is_word = has_letters & ~are_numbers(text) & ~text.isin(MISSING + NO_VALUE)
+    return is_word * (1 + text.str.contains(r"\s"))
+
+
+def note_footer(table: RawTable, n_rows: int, text: str) -> None:
+    table.note("footer", f"Skipped a footer of {counted(n_rows, 'row')}: {text.strip()[:60]!r}.")

@@ -1,5 +1,9 @@
 """Which column is the label, and whether it can be classified."""
 
+import re
+from collections.abc import Collection
+
+import numpy as np
 import pandas as pd
 
 from skewbench.tasks.errors import InputError, NoTarget, listing, unknown
@@ -7,12 +11,13 @@ from skewbench.tasks.ingest.limits import LIMITS
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.records.dataset import Finding
 from skewbench.tasks.values.numbers import are_numbers, parse_numbers
-from skewbench.tasks.values.text import as_text, blanked
+from skewbench.tasks.values.text import as_text, blanked, tidy
 
-_LABEL_NAMES = {"class", "label", "target", "outcome", "y", "classes", "class_label"}
+LABEL_NAMES = {"class", "label", "target", "outcome", "y", "classes", "class_label"}
 # "None" and "NA" are labels like any other.
 _NO_LABEL = ["", "?", "<null>"]
 _FEW_CLASSES = 30
+_MOST_SPELLINGS = 2000
 
 
 def choose_target(table: RawTable, given: str | None) -> tuple[str, list[Finding]]:
@@ -21,7 +26,7 @@ def choose_target(table: RawTable, given: str | None) -> tuple[str, list[Finding
         if target not in frame:
             raise unknown("target column", target, frame)
         return target, []
-    named = [name for name in frame if name.lower() in _LABEL_NAMES]
+    named = [name for name in frame if name.lower() in LABEL_NAMES]
     # A numeric "y" beside an "x" is a coordinate.
     named = [name for name in named if name.lower() != "y" or _could_be_label(frame[name])]
     last = frame.columns[-1]
@@ -40,11 +45,53 @@ def choose_target(table: RawTable, given: str | None) -> tuple[str, list[Finding
     return target, [Finding(kind="target", message=message, columns=[target])]
 
 
-def read_labels(column: pd.Series) -> pd.Series:
-    """The labels as written, as categories, without the rows that have none."""
+def read_labels(
+    column: pd.Series, literal: Collection[str] = (), keep_apart: bool = False
+) -> tuple[pd.Series, list[Finding]]:
+    """The labels as categories, without the rows that have none. `literal` are never blanks."""
     codes, cells = pd.factorize(column, use_na_sentinel=False)
-    written = blanked(as_text(pd.Series(cells)), _NO_LABEL).astype("category")
-    labels = pd.Series(written.array.take(codes), column.index, name=column.name).dropna()
+    no_label = [mark for mark in _NO_LABEL if mark not in literal]
+    written = blanked(as_text(pd.Series(cells)), no_label)
+    findings: list[Finding] = []
+    if len(cells) <= _MOST_SPELLINGS:
+        written, findings = _unified(pd.Series(cells), written, np.bincount(codes), keep_apart)
+    classes = written.astype("category").array.take(codes)
+    labels = pd.Series(classes, column.index, name=column.name).dropna()
+    _check_classes(labels, column)
+    return labels, findings
+
+
+def _unified(
+    cells: pd.Series, written: pd.Series, counts: np.ndarray, keep_apart: bool
+) -> tuple[pd.Series, list[Finding]]:
+    """Each cell's class, which goes by its commonest spelling."""
+    groups: dict[str, dict[str, list[int]]] = {}
+    for at in written.dropna().index[np.argsort(-counts[written.notna()], kind="stable")]:
+        spelling = _spelling(cells[at], written[at])
+        groups.setdefault(_plainly(written[at]), {}).setdefault(spelling, []).append(at)
+    classes, findings = written.copy(), []
+    for spellings in (group for group in groups.values() if len(group) > 1):
+        name = next(iter(spellings)).strip()
+        for spelling, places in spellings.items():
+            classes[places] = spelling if keep_apart else name
+        if not keep_apart:
+            message = f"The labels {listing(spellings)} were merged as {name!r}."
+            message += " --keep on the label keeps them apart."
+            findings.append(Finding(kind="similar_labels", message=message))
+    return classes, findings
+
+
+def _spelling(cell: object, label: str) -> str:
+    """With its outer spaces, but no other mark that cannot be seen."""
+    return tidy(f"|{cell}|")[1:-1] if isinstance(cell, str) else label
+
+
+def _plainly(label: str) -> str:
+    """Without case, a final period, or the .0 of a whole number."""
+    return re.sub(r"^([-+]?\d+)\.0+$|(?<=[^.])\.$", r"\1", label.strip()).casefold()
+
+
+def _check_classes(labels: pd.Series, column: pd.Series) -> None:
     counts = _counts(labels)
     if labels.empty:
         raise InputError(f"No row has a label in {column.name!r}.")
@@ -60,14 +107,19 @@ def read_labels(column: pd.Series) -> pd.Series:
             f"The label {column.name!r} has {len(counts):,} classes; "
             f"the limit is {LIMITS['classes']}."
         )
-    return labels
+
+
+def find_class(labels: pd.Series, given: str) -> str:
+    """The class that the user means, in any spelling that would be merged with it."""
+    classes = labels.cat.categories
+    alike = [label for label in classes if _plainly(label) == _plainly(given)]
+    if given not in classes and len(alike) != 1:
+        raise unknown("positive label", given, classes)
+    return given if given in classes else alike[0]
 
 
 def against_the_rest(labels: pd.Series, positive: str) -> pd.Series:
-    classes = labels.cat.categories
-    if positive not in classes:
-        raise unknown("positive label", positive, classes)
-    if len(classes) == 2:
+    if len(labels.cat.categories) == 2:
         return labels
     return (labels == positive).map({True: positive, False: f"not {positive}"}).astype("category")
 
@@ -87,7 +139,8 @@ def _counts(labels: pd.Series) -> pd.Series:
 def _could_be_label(column: pd.Series) -> bool:
     if column.iloc[:2000].nunique() > 2 * _FEW_CLASSES:
         return False
-    counts = blanked(as_text(column), _NO_LABEL).value_counts()
+    counts = column.value_counts()[lambda count: count > 0]
+    counts = counts.groupby(blanked(as_text(counts.index.to_series()), _NO_LABEL).array).sum()
     return 2 <= len(counts) <= min(_FEW_CLASSES, len(column) / 2) and not _is_continuous(counts)
 
 

@@ -1,24 +1,28 @@
-"""Run as a program: save an OpenML data set, with its declared target, as Parquet."""
+"""Run as a program: save an OpenML data set as ARFF, with the roles that OpenML gives columns."""
 
 import os
+import shutil
 import sys
-from typing import Any
+from pathlib import Path
 
 
-def save(number: int, path: str) -> None:
+def save(number: int, path: Path) -> None:
     import openml
 
     if server := os.environ.get("SKEWBENCH_OPENML_SERVER"):
         openml.config.server = server
+    # The client only downloads: its own reader fails on sparse sets and on dates.
     dataset = openml.datasets.get_dataset(number, download_data=True)
-    frame: Any = dataset.get_data()[0]
-    # Sparse ARFF arrives as sparse columns, which Parquet cannot hold.
-    sparse = [name for name in frame if hasattr(frame[name], "sparse")]
-    for name in sparse:
-        frame[name] = frame[name].sparse.to_dense()
-    frame.attrs = {"target": dataset.default_target_attribute}
-    frame.to_parquet(path)
+    roles = {
+        "outputs": (dataset.default_target_attribute or "").split(","),
+        "ignore": [dataset.row_id_attribute, *(dataset.ignore_attribute or ())],
+    }
+    with path.open("wb") as saved, Path(str(dataset.data_file)).open("rb") as downloaded:
+        saved.write(b"@relation openml\n")
+        for role, names in roles.items():
+            saved.write(f"@{role} {', '.join(map(repr, filter(None, names)))}\n".encode())
+        shutil.copyfileobj(downloaded, saved)
 
 
 if __name__ == "__main__":
-    save(int(sys.argv[1]), sys.argv[2])
+    save(int(sys.argv[1]), Path(sys.argv[2]))

@@ -96,7 +96,10 @@ def _download(url: str, sha256: str, workspace: Workspace) -> Source:
 
 def _openml(number: int, workspace: Workspace) -> Source:
     """The client has no time limit of its own, so it runs in a process that can be ended."""
-    kept, origin = workspace.download(f"openml-{number}.parquet"), f"OpenML data set {number}"
+    origin = f"OpenML data set {number}"
+    # Older workspaces keep theirs as Parquet.
+    kept = workspace.download(f"openml-{number}.parquet")
+    kept = kept if kept.exists() else kept.with_suffix(".arff")
     if not kept.exists():
         with replacing(kept) as draft, tempfile.TemporaryDirectory() as cache:
             client = [sys.executable, "-P", "-m", "skewbench.tasks.ingest.openml_client"]

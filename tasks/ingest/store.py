@@ -70,7 +70,7 @@ def _recalled(reading: Path, workspace: Workspace) -> Dataset | None:
 
 
 def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> TypedTable:
-    table = read_table(source.data, spec.named_columns)
+    table = read_table(source.data, spec.named_columns, spec.encoding)
     if entry is None:
         return type_table(table, spec)
     table.target = entry.target or table.target or table.frame.columns[-1]
@@ -89,7 +89,7 @@ def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> TypedTable:
 
 
 def _check_counts(table: RawTable, entry: Entry) -> None:
-    found = class_counts(read_labels(table.frame[choose_target(table, None)[0]]))
+    found = class_counts(read_labels(table.frame[choose_target(table, None)[0]])[0])
     if found != entry.counts:
         raise InputError(f"Its classes should count {entry.counts}, but count {found}.")
 

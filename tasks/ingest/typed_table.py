@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from skewbench.tasks.errors import InputError, counted, listing, unknown
+from skewbench.tasks.errors import InputError, counted
 from skewbench.tasks.ingest import findings as describe
 from skewbench.tasks.ingest import labels as labelling
+from skewbench.tasks.ingest.options import check_roles, with_real_names
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.ingest.roles import Roles, assign_roles
-from skewbench.tasks.records.dataset import Dataset, Finding, Kind, Notation
+from skewbench.tasks.ingest.typed_columns import TypedColumns, notation_of, typed_columns
+from skewbench.tasks.records.dataset import Dataset, Finding, Kind, Notation, ReadingRules
 from skewbench.tasks.study import DatasetSpec
-from skewbench.tasks.values.columns import convert, infer_kind, infer_notation
 from skewbench.tasks.values.widths import encoded_width
+
+__all__ = ["TypedTable", "notation_of", "type_table"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class TypedTable:
     frame: pd.DataFrame  # all columns but the target
     kinds: dict[str, Kind]
     notation: Notation
+    rules: ReadingRules
     roles: Roles
     target: str
     labels: pd.Categorical
@@ -30,6 +34,9 @@ class TypedTable:
 
     def to_store(self) -> pd.DataFrame:
         stored = self.roles.needed(self.frame)
+        for name, notation in self.rules.notations.items():
+            if notation.gap:
+                stored[name] = stored[name].fillna(notation.gap)
         stored[self.target], stored.attrs = self.labels, {}
         return stored.reset_index(drop=True)
 
@@ -53,71 +60,61 @@ class TypedTable:
             time=self.roles.time,
             has_copies=self.roles.has_copies,
             notation=self.notation,
+            rules=self.rules,
             findings=[*self.findings, *self.roles.findings, *describe.describe_gaps(features)],
             rows_digest=self.roles.rows_digest,
         )
 
 
-def notation_of(table: RawTable, given: Notation, fallback: Notation | None = None) -> Notation:
-    """What the user said, or else what the cells show, or else the format's custom."""
-    shown, fallback = infer_notation(table.frame), fallback or Notation()
-    decimal = given.decimal or shown.decimal
-    # Semicolons alone do not make 1.234 a thousand: plenty of programs write them with points.
-    if decimal is None and table.decimal == ",":
-        has_commas = any(cells.str.contains(r"\d,\d").any() for _, cells in table.frame.items())
-        decimal = "," if has_commas else "."
-    return Notation(
-        decimal=decimal or table.decimal or fallback.decimal,
-        date_order=given.date_order or shown.date_order or fallback.date_order,
-    )
-
-
 def type_table(table: RawTable, spec: DatasetSpec, known_leaks: Collection[str] = ()) -> TypedTable:
     if table.frame.empty:
         raise InputError("It has no rows.")
-    for name in spec.named_columns:
-        if name not in table.frame:
-            raise unknown("column", name, table.frame)
+    spec = with_real_names(spec, table)
     target, findings = labelling.choose_target(table, spec.target)
-    _check_roles(spec, target)
-    labels = labelling.read_labels(table.frame[target])
+    check_roles(spec, target)
+    labels = _labels(table, target, spec, findings)
+    columns = typed_columns(table, spec, target)
+
+    merged = labels
+    if spec.positive:
+        positive = labelling.find_class(labels, spec.positive)
+        spec = spec.model_copy(update={"positive": positive})
+        merged = labelling.against_the_rest(labels, positive)
+    frame, kinds = columns.frame, columns.kinds
+    roles = assign_roles(frame, kinds, labels, merged, spec, table.unused, known_leaks)
+    classes = labelling.class_counts(merged)
+    categories = merged.array.reorder_categories(list(classes))
+    findings = [*table.findings, *findings, *columns.findings, *describe.describe_classes(classes)]
+    rules = _rules(table, columns, roles.features, target)
+    return TypedTable(
+        spec, frame, kinds, columns.usual, rules, roles, target, categories, classes, findings
+    )
+
+
+def _labels(table: RawTable, target: str, spec: DatasetSpec, findings: list[Finding]) -> pd.Series:
+    """Rows that have no label are taken out of the table, and counted."""
+    table.refuse_nested([target])
+    literal = table.literal.get(target, ())
+    labels, merges = labelling.read_labels(table.frame[target], literal, target in spec.keep)
+    findings += merges
     if unlabelled := len(table.frame) - len(labels):
         message = f"Left out {counted(unlabelled, 'row')} without a label."
         findings.append(Finding(kind="unlabelled", message=message))
         table.frame = table.frame.loc[labels.index]
-    frame, kinds, notation = typed_columns(table, spec, target)
-
-    merged = labelling.against_the_rest(labels, spec.positive) if spec.positive else labels
-    roles = assign_roles(frame, kinds, labels, merged, spec, table.unused, known_leaks)
-    classes = labelling.class_counts(merged)
-    categories = merged.array.reorder_categories(list(classes))
-    findings += describe.describe_classes(classes)
-    return TypedTable(spec, frame, kinds, notation, roles, target, categories, classes, findings)
+    return labels
 
 
-def _check_roles(spec: DatasetSpec, target: str) -> None:
-    if target in (*spec.drop, spec.group, spec.time):
-        raise InputError(f"{target!r} is the label, so it cannot be dropped or split on.")
-    if both := set(spec.drop) & set(spec.keep):
-        raise InputError(f"{listing(both)} cannot be both dropped and kept.")
-
-
-def typed_columns(
-    table: RawTable, spec: DatasetSpec, target: str | None
-) -> tuple[pd.DataFrame, dict[str, Kind], Notation]:
-    """All columns but the target."""
-    notation = notation_of(table, Notation(decimal=spec.decimal, date_order=spec.date_order))
-    # Groups are names, however much they look like numbers, and dropped columns must not raise.
-    as_written = [*spec.categorical, *spec.drop, *filter(None, [spec.group])]
-    declared = table.kinds | dict.fromkeys(as_written, Kind.CATEGORICAL)
-    columns, kinds = {}, {}
-    for name, cells in table.frame.drop(columns=target or []).items():
-        kinds[name] = declared.get(name) or infer_kind(cells)
-        columns[name] = convert(cells, kinds[name], notation)
-    for name in filter(None, (spec.group, spec.time)):
-        if columns[name].hasnans:
-            row = columns[name].isna().idxmax()
-            raise InputError(f"Rows are split on {name!r}, but it is blank in row {row}.")
-    if spec.time and kinds[spec.time] not in (Kind.DATE, Kind.NUMERIC):
-        raise InputError(f"The time column {spec.time!r} must hold dates or numbers.")
-    return pd.DataFrame(columns, index=table.frame.index, copy=False), kinds, notation
+def _rules(
+    table: RawTable, columns: TypedColumns, features: list[str], target: str
+) -> ReadingRules:
+    return ReadingRules(
+        notations={name: columns.notations[name] for name in features},
+        columns=list(table.frame),
+        target=target,
+        has_header=table.has_header,
+        is_sparse=table.is_sparse,
+        other_names=table.other_names,
+        delimiter=table.delimiter,
+        encoding=table.encoding,
+        full=[name for name in features if not columns.frame[name].hasnans],
+    )

@@ -13,11 +13,37 @@ class Kind(StrEnum):
     TEXT = "text"
 
 
+class Span(Record):
+    """The sizes of a column's numbers."""
+
+    least: float
+    most: float
+    is_whole: bool
+
+
 class Notation(Record):
-    """How a file writes numbers and dates, where that is known."""
+    """How a file, or one of its columns, writes its values, where that is known."""
 
     decimal: str | None = None
     date_order: str | None = None
+    is_clock: bool = False  # times of day or durations, which are read as seconds
+    literal: list[str] = []  # declared categories that would otherwise mean "missing"
+    gap: str | None = None  # the category, or "" for none, that a blank cell and None both mean
+    thousands: Span | None = None  # if it writes numbers such as 9.500 for 9500
+
+
+class ReadingRules(Record):
+    """How a table was read. Its models read new rows in the same way."""
+
+    notations: dict[str, Notation] = {}  # of each feature
+    columns: list[str] = []  # all of them in the file's order, for rows that come without names
+    target: str | None = None
+    has_header: bool = True
+    is_sparse: bool = False
+    other_names: dict[str, str] = {}  # what a second header row calls a column
+    delimiter: str | None = None
+    encoding: str | None = None  # if not Unicode
+    full: list[str] = []  # the features that had no gaps
 
 
 class Finding(Record):
@@ -28,7 +54,7 @@ class Finding(Record):
     @property
     def is_notable(self) -> bool:
         """Whether the table was taken in a way that the user may not have meant."""
-        return self.kind not in ("gaps", "tiny_class")
+        return self.kind not in ("gaps", "tiny_class", "layout")
 
 
 class Dataset(Record):
@@ -50,6 +76,7 @@ class Dataset(Record):
     time: str | None = None
     has_copies: bool = False  # if so, the stored table says which rows must stay together
     notation: Notation = Notation()
+    rules: ReadingRules = ReadingRules()
     findings: list[Finding] = []
     rows_digest: str  # equal for tables with the same rows, however they are ordered or typed
     ranked: bool = True

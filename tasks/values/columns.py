@@ -1,21 +1,18 @@
-"""Deciding what kind a column is, and converting it to that kind."""
+"""Deciding what kind a column is, and in which notation it is written."""
 
-from collections.abc import Callable
-
-import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from skewbench.tasks.errors import InputError
-from skewbench.tasks.records.dataset import Kind, Notation
-from skewbench.tasks.values import dates, numbers
-from skewbench.tasks.values.text import NO_VALUE, as_text, blanked
+from skewbench.tasks.records.dataset import Kind, Notation, Span
+from skewbench.tasks.values import cells as reading
+from skewbench.tasks.values import clocks, dates, numbers
+from skewbench.tasks.values.text import NONE, blanked
 
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _SAMPLE = 2000
 # Past this share of numbers or dates, the other cells are slips and not categories.
 _NEARLY_ALL = 0.95
 _FEW_VALUES = 20
+_COULD_BE_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 
 
 def sample(column: pd.Series) -> pd.Series:
@@ -29,12 +26,12 @@ def sample(column: pd.Series) -> pd.Series:
         if len(spread) >= min(len(column), _SAMPLE // 10)
         else column.dropna().iloc[: 2 * _SAMPLE]
     )
-    return blanked(blanked(as_text(spread)), NO_VALUE).dropna()
+    return reading.written_values(spread).dropna()
 
 
 def infer_notation(frame: pd.DataFrame) -> Notation:
     """The decimal mark and date order that the table's text shows, where it shows just one."""
-    texts = [sample(frame[name]) for name in frame if types.is_string_dtype(frame[name].dtype)]
+    texts = [sample(column) for _, column in frame.items() if column.dtype.kind == "O"]
     if not texts:
         return Notation()
     # Cells of all columns at once would let one column of prose outvote the numbers.
@@ -49,16 +46,14 @@ def infer_notation(frame: pd.DataFrame) -> Notation:
 def _decimal_of(text: pd.Series) -> str | None:
     if numbers.plain_numbers(text) is None:
         return numbers.decimal_evidence(text)
-    could_be_thousands = text.str.fullmatch(r"[-+]?(?:[1-9]\d{0,2}\.\d{3}|\d+)")
+    could_be_thousands = text.str.fullmatch(rf"(?:{_COULD_BE_THOUSANDS}|[-+]?\d+)")
     return None if could_be_thousands.all() else "."
 
 
 def infer_kind(column: pd.Series) -> Kind:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return Kind.CATEGORICAL
     if types.is_bool_dtype(column):
         return Kind.BOOLEAN
-    if types.is_numeric_dtype(column):
+    if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
         return Kind.NUMERIC
     if types.is_datetime64_any_dtype(column):
         return Kind.DATE
@@ -70,11 +65,11 @@ def infer_kind(column: pd.Series) -> Kind:
         enough = 1.0 if len(distinct) <= _FEW_VALUES else enough
     if numbers.plain_numbers(cells) is not None:
         return Kind.NUMERIC
-    if distinct.str.lower().isin(_TRUTH).all():
+    if distinct.str.lower().isin(reading.TRUTH).all():
         return Kind.BOOLEAN
     if dates.looks_like_date(cells).mean() >= enough:
         return Kind.DATE
-    if numbers.are_numbers(cells).mean() >= enough:
+    if max(numbers.are_numbers(cells).mean(), clocks.looks_like_clock(cells).mean()) >= enough:
         return Kind.NUMERIC
     has_sentences = cells.str.count(r"\s+").mean() >= 2
     is_varied = len(distinct) > min(max(50, len(cells) / 10), max(_FEW_VALUES, len(cells) / 2))
@@ -82,68 +77,50 @@ def infer_kind(column: pd.Series) -> Kind:
 
 
 def convert(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
-    """As floats, dates, categories or text. The index says which row a bad cell is in."""
-    if kind in (Kind.NUMERIC, Kind.BOOLEAN) and types.is_numeric_dtype(column):
-        return numbers.finite(column.astype(float))
-    if kind is Kind.DATE and types.is_datetime64_any_dtype(column):
-        return dates.naive(column)
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
-    # Each distinct cell is parsed once, under the number of the first row that has it.
-    firsts = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(cells)))
-    parsed = _parse(pd.Series(cells, column.index[firsts], name=column.name), kind, notation)
-    parsed = parsed.astype("category") if kind is Kind.CATEGORICAL else parsed
-    return pd.Series(parsed.array.take(codes), column.index, name=column.name)
+    return read_column(column, kind, notation)[0]
 
 
-def _parse(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
-    text = blanked(as_text(column))
-    if kind in (Kind.CATEGORICAL, Kind.TEXT):
-        return text
-    text = blanked(text, NO_VALUE)
-    if kind is Kind.BOOLEAN:
-        truths = _TRUTH | {"1": 1.0, "0": 0.0}
-        return _checked(text, text.str.lower().map(truths).astype(float), "true or false")
+def read_column(column: pd.Series, kind: Kind, usual: Notation) -> tuple[pd.Series, Notation]:
+    """The typed column, and its notation: what its cells show, or else the table's usual one."""
+    if (ready := reading.already_typed(column, kind)) is not None:
+        return ready, usual.model_copy(update={"is_clock": types.is_timedelta64_dtype(column)})
+    if kind is Kind.NUMERIC and usual.decimal == "." and column.dtype == "str":
+        plain = numbers.plain_numbers(blanked(column))
+        if plain is not None:
+            return numbers.finite(plain), usual
+    cells, codes = reading.distinct_cells(column)
+    notation = usual.model_copy(update=_shown(cells, kind, usual))
+    parsed = reading.parse(cells, kind, notation)
+    if kind is Kind.NUMERIC and notation.decimal == ",":
+        notation = notation.model_copy(update={"thousands": _thousands(cells, parsed)})
+    elif kind in (Kind.CATEGORICAL, Kind.TEXT):
+        notation = notation.model_copy(update={"gap": _gap(parsed, kind, notation.literal)})
+    return reading.spread(parsed, codes, column.index), notation
+
+
+def _shown(cells: pd.Series, kind: Kind, usual: Notation) -> dict[str, object]:
     if kind is Kind.DATE:
-        order = dates.order_evidence(text) or notation.date_order
-        advice = "Write dates as 2024-01-31, or give --date-order dmy or mdy."
-        return _checked(
-            text, _one_reading(text, dates.parse_dates, order, ("dmy", "mdy"), advice), "a date"
-        )
-    if notation.decimal != "," and (plain := numbers.plain_numbers(text)) is not None:
-        return numbers.finite(plain)
-    decimal = numbers.decimal_evidence(text) or notation.decimal
-    advice = "Give --decimal , or --decimal . to say which mark is the decimal one."
-    parsed = _one_reading(text, numbers.parse_numbers, decimal, (".", ","), advice)
-    return numbers.finite(_checked(text, parsed, "a number"))
+        order = dates.order_evidence(reading.written_values(cells))
+        return {"date_order": order or usual.date_order}
+    if kind is not Kind.NUMERIC:
+        return {}
+    text = reading.written_values(cells[reading.stored_numbers(cells).isna()]).dropna()
+    if usual.decimal != "," and numbers.plain_numbers(text) is not None:
+        return {"decimal": "." if text.str.contains(".", regex=False).any() else usual.decimal}
+    if clocks.looks_like_clock(sample(text)).mean() > 0.5:
+        return {"is_clock": True}
+    return {"decimal": numbers.decimal_evidence(text) or usual.decimal}
 
 
-def _one_reading(
-    text: pd.Series,
-    parse: Callable[[pd.Series, str], pd.Series],
-    known: str | None,
-    options: tuple[str, str],
-    advice: str,
-) -> pd.Series:
-    """Parse in the known way; if none is known, both ways must agree."""
-    if known:
-        return parse(text, known)
-    first, second = (parse(text, option) for option in options)
-    differs = (first != second) & first.notna() & second.notna()
-    if differs.any():
-        raise InputError(f"{_cell(text, differs)}, which can be read in two ways. {advice}")
-    return first.fillna(second)
+def _gap(values: pd.Series, kind: Kind, literal: list[str]) -> str:
+    """What a blank cell stands for, given that pandas makes a blank of None and of NA."""
+    lost = [NONE, *([] if values.hasnans else [mark for mark in literal if mark != "?"])]
+    found = (mark for mark in lost if kind is Kind.CATEGORICAL and mark in values.cat.categories)
+    return next(found, "")
 
 
-def _checked(text: pd.Series, parsed: pd.Series, expected: str) -> pd.Series:
-    failed = parsed.isna() & text.notna()
-    if failed.any():
-        raise InputError(
-            f"{_cell(text, failed)}, which is not {expected} as the column's other cells are. "
-            "Correct or blank it; or, when training, give the column to --categorical or --drop."
-        )
-    return parsed
-
-
-def _cell(text: pd.Series, which: pd.Series) -> str:
-    first = text[which].iloc[:1]
-    return f"In row {first.index[0]}, column {text.name!r} holds {first.iloc[0][:60]!r}"
+def _thousands(cells: pd.Series, parsed: pd.Series) -> Span | None:
+    if not reading.written_values(cells).str.fullmatch(_COULD_BE_THOUSANDS).any():
+        return None
+    sizes = parsed.abs()[lambda size: size > 0]
+    return Span(least=sizes.min(), most=sizes.max(), is_whole=(sizes % 1 == 0).all())

@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-_DRESSING = "[$\u20ac\xa3\xa5%]|^[A-Z]{3} | [A-Z]{3}$"
+# Any other three letters make a code, such as ABC 100.
+_CURRENCY = (
+    "(?:AED|ARS|AUD|BDT|BGN|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK"
+    "|JPY|KES|KRW|MXN|MYR|NGN|NOK|NZD|PEN|PHP|PKR|PLN|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH"
+    "|USD|VND|ZAR)"
+)
+_DRESSING = f"[$\u20ac\xa3\xa5%]|^{_CURRENCY} | {_CURRENCY}$"
+NOT_FINITE = r"(?i)[-+]?(?:inf|infinity|nan)"
 _SPACES = "[ '\xa0\u202f\u2009\u2019]"
 
 
@@ -35,7 +42,7 @@ def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
 
 def are_numbers(text: pd.Series) -> pd.Series:
     """Whether each cell is a number under either decimal mark."""
-    could_be = text.str.match(r"(?:[A-Z]{3} )?[^A-Za-z]*\d")
+    could_be = text.str.match(rf"(?:{_CURRENCY} )?[^A-Za-z]*\d")
     if could_be.any() and plain_numbers(text[could_be]) is None:
         return parse_numbers(text, ".").notna() | parse_numbers(text, ",").notna()
     return could_be

@@ -6,24 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-MISSING = [
-    "",
-    "?",
-    "NA",
-    "N/A",
-    "n/a",
-    "na",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "<null>",
-    "#N/A",
-    "<NA>",
-]
+MISSING = ["", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<null>", "#N/A"]
+MISSING += ["<NA>", "#NA", "#N/A N/A", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"]
 # These may be real categories, so they mean "missing" only among numbers, dates and booleans.
 NO_VALUE = ["None", "none", "NONE", "-", "--", "\u2013", "\u2014", ".", "NAN", "Null", "NaT", "\\N"]
 NO_VALUE += ["n.a.", "N.A.", "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
+# A category to us, but a gap to pandas, through which many new rows come.
+NONE = "None"
 _INVISIBLE = str.maketrans("\u00a0", " ", "\u200b\u200e\u200f\u2060\ufeff\u00ad")
 
 
