@@ -20,9 +20,7 @@ _REMEDY = "Correct or blank it; or, when training, give the column to --categori
 class Unreadable(InputError):
     """Some cells are not of their column's kind."""
 
-    def __init__(self, message: str, cells: pd.Series) -> None:
-        super().__init__(message)
-        self.cells = cells
+    cells: pd.Series
 
 
 def distinct_cells(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
@@ -132,11 +130,10 @@ def _one_reading(text: pd.Series, first: pd.Series, second: pd.Series, advice: s
 
 def _checked(text: pd.Series, parsed: pd.Series, expected: str, advice: str = _REMEDY) -> pd.Series:
     if len(failed := text[parsed.isna() & text.notna()]):
-        raise Unreadable(
-            f"{first_cell(failed)}, which is not {expected} as the column's other cells are. "
-            f"{advice}",
-            failed,
-        )
+        cause = f"which is not {expected} as the column's other cells are"
+        error = Unreadable(f"{first_cell(failed)}, {cause}. {advice}")
+        error.cells = failed
+        raise error
     return parsed
 
 

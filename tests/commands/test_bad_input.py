@@ -29,7 +29,7 @@ def folder(tmp_path, monkeypatch):
         ("run --metric g-mean", "Did you mean 'gmean'?"),
         ("run --control same", "Did you mean 'samme'?"),
         ("run absent.csv --dry-run", "absent.csv: It cannot be read"),
-        ("run claims.csv --target Outcome --dry-run", "Did you mean 'outcome'?"),
+        ("run claims.csv --target outcom --dry-run", "Did you mean 'outcome'?"),
         ("run claims.csv --positive frad --dry-run", "Did you mean 'fraud'?"),
         ("run claims.csv --methods absent.py:Model --dry-run", "There is no file"),
         ("run claims.csv --methods pickled:00:Model --dry-run", "with another workspace"),
