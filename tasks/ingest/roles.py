@@ -3,14 +3,20 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from skewbench.tasks.errors import InputError, listing
-from skewbench.tasks.ingest.copies import describe_repeats, row_hashes
+from skewbench.algorithms.arrays import Ints
+from skewbench.tasks.errors import InputError, counted, listing
+from skewbench.tasks.ingest import copies, identifiers
 from skewbench.tasks.ingest.leaks import find_leaks
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Finding, Kind
 from skewbench.tasks.study import DatasetSpec
+from skewbench.tasks.values.groups import TIED_ROWS, group_numbers
+
+_LEAST_ROWS = 20  # in fewer, any column may look like a leak
+_SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -18,14 +24,19 @@ class Roles:
     features: list[str]
     group: str | None
     time: str | None
+    tied_rows: Ints | None  # if there are copies: a number shared by rows that must stay together
     findings: list[Finding]
     rows_digest: str
 
-    has_copies: bool = False
+    @property
+    def has_copies(self) -> bool:
+        return self.tied_rows is not None
 
     def needed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that splitting and training use."""
-        return frame[[name for name in frame if name in {*self.features, self.group, self.time}]]
+        names = {*self.features, self.group, self.time}
+        needed = frame[[name for name in frame if name in names]]
+        return needed.assign(**{TIED_ROWS: self.tied_rows}) if self.has_copies else needed
 
 
 def assign_roles(
@@ -38,42 +49,97 @@ def assign_roles(
     known_leaks: Collection[str],
 ) -> Roles:
     """`merged` is the labels once the positive class is set against the rest."""
-    candidates = {
-        name: kind
-        for name, kind in kinds.items()
-        if name not in (spec.group, spec.time, *spec.drop, *unused) or name in spec.keep
-    }
-    leaks = _leaks(frame, candidates, labels, spec, known_leaks)
-    left_out = {name for leak in leaks for name in leak.columns}
+    aside = {spec.group, spec.time, *spec.drop, *unused} - set(spec.keep)
+    candidates = {name: kind for name, kind in kinds.items() if name not in aside}
+    findings = _suspects(frame, candidates, labels, merged, spec)
+    found = {name for finding in findings for name in finding.columns}
+    if rest := [name for name in known_leaks if name in candidates and name not in found]:
+        findings.append(
+            Finding(kind="leak", message=f"{listing(rest)} reveals the class.", columns=rest)
+        )
+    findings = [
+        Finding(
+            kind=each.kind, message=f"{each.message} Left out; --keep restores it.", columns=out
+        )
+        for each in findings
+        if (out := [name for name in each.columns if name not in spec.keep])
+    ]
+    left_out = {name for finding in findings for name in finding.columns}
     features = [name for name in candidates if name not in left_out]
     if not features:
-        reasons = " ".join(leak.message for leak in leaks)
+        reasons = [finding.message for finding in findings]
         raise InputError(
-            f"No column is left to learn from, beside {labels.name!r}. {reasons}".strip()
+            " ".join([f"No column is left to learn from, beside {labels.name!r}.", *reasons])
         )
-    hashes = row_hashes(frame[features], kinds, merged.cat.codes.to_numpy(int))
-    findings = [*leaks, *describe_repeats(hashes)]
-    return Roles(features, spec.group, spec.time, findings, digest(hashes.tobytes()))
+
+    group = next((each.columns[0] for each in findings if each.kind == "group"), spec.group)
+    codes = merged.cat.codes.to_numpy(np.int64)
+    hashes, tied = copies.row_hashes(frame[features], kinds, codes), None
+    if n_repeats := int((np.diff(hashes) == 0).sum()):
+        compared = [*features, *{spec.time} - {None, *features}]
+        tied = None if spec.split_duplicates else copies.find_copies(frame[compared], codes)
+        findings.append(_duplicates(n_repeats, tied is not None))
+    if tied is not None and group:
+        tied = copies.joined(tied, group_numbers(frame[group]))
+    return Roles(features, group, spec.time, tied, findings, digest(hashes.tobytes()))
 
 
-def _leaks(
+def _suspects(
     frame: pd.DataFrame,
     kinds: dict[str, Kind],
     labels: pd.Series,
+    merged: pd.Series,
     spec: DatasetSpec,
-    known: Collection[str],
 ) -> list[Finding]:
-    """The leaks to leave out: those found or on record, less those that the user keeps."""
-    leaks = find_leaks(frame, kinds, labels.cat.codes.to_numpy(int))
-    found = {name for leak in leaks for name in leak.columns}
-    if rest := [name for name in known if name in kinds and name not in found]:
-        leaks.append(
-            Finding(kind="leak", message=f"{listing(rest)} reveals the class.", columns=rest)
-        )
-    return [
-        Finding(
-            kind=leak.kind, message=f"{leak.message} Left out; --keep restores it.", columns=out
-        )
-        for leak in leaks
-        if (out := [name for name in leak.columns if name not in spec.keep])
-    ]
+    """The columns that would give a score that new rows will not repeat."""
+    if len(frame) < _LEAST_ROWS:
+        return []
+    sample = frame[list(kinds)].iloc[:: max(1, len(frame) // _SAMPLE_ROWS)]
+    findings = _identifiers(frame, kinds, labels.cat.codes.to_numpy(np.int64), sample, spec)
+    # Merging the classes can hide a leak, and can make one.
+    for each in (labels,) if merged is labels else (labels, merged):
+        found = {name for finding in findings for name in finding.columns}
+        rest = {name: kind for name, kind in kinds.items() if name not in found}
+        findings += find_leaks(frame, rest, each, sample)
+    return findings
+
+
+def _identifiers(
+    frame: pd.DataFrame,
+    kinds: dict[str, Kind],
+    labels: Ints,
+    sample: pd.DataFrame,
+    spec: DatasetSpec,
+) -> list[Finding]:
+    """Of the ids that repeat, the one with the fewest values is the group, unless one is given."""
+    names, n_values = list(frame), sample.nunique()
+    # Without copies, which repeat an id; but a lone column is unique among its own values.
+    n_rows = len(sample.drop_duplicates()) if (n_values > 1).sum() > 2 else len(sample)
+    n_rows = max(n_rows, _LEAST_ROWS)
+    free = {name: kind for name, kind in kinds.items() if name not in spec.keep}
+    repeating = [name for name in free if identifiers.names_groups(name, frame, free[name], labels)]
+    can_group = repeating and not (spec.group or spec.time)
+    group = min(repeating, key=lambda name: frame[name].nunique()) if can_group else None
+    findings = []
+    for name, kind in free.items():
+        is_unique = n_values[name] > 0.9 * n_rows
+        if name == group:
+            message = (
+                f"{name!r} is an identifier with several rows to a value, so it is the group: "
+                "rows that share it stay on one side of every split."
+            )
+            findings.append(Finding(kind="group", message=message, columns=[name]))
+        elif name in repeating or identifiers.names_rows(frame[name], kind, is_unique, names):
+            message = f"{name!r} is an identifier: it tells rows apart, not classes."
+            findings.append(Finding(kind="identifier", message=message, columns=[name]))
+    return findings
+
+
+def _duplicates(n_repeats: int, are_copies: bool) -> Finding:
+    fate = (
+        "They are too many to be chance, so copies stay on one side of every split; "
+        "--split-duplicates takes them for separate cases."
+        if are_copies
+        else "They are taken for separate cases."
+    )
+    return Finding(kind="duplicates", message=f"Duplicates: {counted(n_repeats, 'row')}. {fate}")
