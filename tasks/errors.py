@@ -17,6 +17,10 @@ class DownloadFailed(InputError):
     """A download that may succeed if it is tried again."""
 
 
+class InputWarning(UserWarning):
+    """Input that was used, but may not be what the user meant."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest valid one."""
     by_folded = {each.casefold(): each for each in known}

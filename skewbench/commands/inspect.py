@@ -30,10 +30,9 @@ def main(options: Namespace) -> int:
         show_table(
             ["Class", "Rows", "Share"], [(c, f"{n:,}", f"{n / rows:.1%}") for c, n in classes]
         )
-    used = {*found["features"], found["target"]}
-    columns = [
-        (name, kind, "" if name in used else "left out") for name, kind in found["columns"].items()
-    ]
+    roles = dict.fromkeys([*found["features"], found["target"]], "")
+    roles |= {found["group"]: "groups the splits", found["time"]: "orders the splits"}
+    columns = [(name, kind, roles.get(name, "left out")) for name, kind in found["columns"].items()]
     show_table(["Column", "Kind", ""], columns)
     for finding in found["findings"]:
         say(f"- {finding['message']}")
@@ -55,9 +54,11 @@ def _describe(data: bytes, spec: DatasetSpec) -> dict[str, Any]:
             "classes": {},
             "columns": kinds,
             "features": list(kinds),
+            "group": None,
+            "time": None,
             "missing_cells": int(frame.isna().sum().sum()),
             "findings": [each.model_dump() for each in findings],
         }
-    shown = {"rows", "target", "classes", "features", "missing_cells", "findings"}
+    shown = {"rows", "target", "classes", "features", "group", "time", "missing_cells", "findings"}
     columns = {name: dataset.columns.get(name, "label") for name in table.frame}
     return dataset.model_dump(mode="json", include=shown) | {"columns": columns}

@@ -3,10 +3,9 @@
 import sys
 from argparse import Namespace
 
-from skewbench.tasks.errors import InputError
-from skewbench.tasks.ingest.formats import read_bytes, read_table
+from skewbench.tasks.errors import InputError, printable
+from skewbench.tasks.ingest.for_a_model import read_for_model
 from skewbench.tasks.ingest.store import naming
-from skewbench.tasks.ingest.typed_table import notation_of
 from skewbench.tasks.model.storage import load_model
 from skewbench.tasks.records.dataset import Notation
 from skewbench.tasks.report.escaping import write_csv
@@ -18,13 +17,12 @@ def main(options: Namespace) -> int:
         raise InputError("--out names the input file, which would be overwritten.")
     model = load_model(options.model, options.trust)
     with naming(options.file):
-        table = read_table(read_bytes(options.file), list(model.encoder.kinds), options.encoding)
+        table = read_for_model(options.file, model.rules, options.encoding)
         stated = Notation(decimal=options.decimal, date_order=options.date_order)
-        shown = notation_of(table, stated)
-        notation = Notation(
-            decimal=shown.decimal or model.decimal, date_order=shown.date_order or model.date_order
-        )
-        predictions = model.predict_table(table.frame, notation)
+        new = model.read(table.frame, stated)
+    predictions = model.answer(new)
+    for remark in [*(finding.message for finding in table.findings), *new.remarks]:
+        print(f"skewbench: {printable(remark)}", file=sys.stderr)
     if options.out is None:
         sys.stdout.write(str(write_csv(predictions, None)))
         return 0

@@ -15,6 +15,7 @@ from skewbench.tasks.ingest.header import HEAD_ROWS, Cells, count_title_rows, he
 from skewbench.tasks.ingest.limits import LIMITS, check_limit
 from skewbench.tasks.ingest.quotes import with_doubled_quotes
 from skewbench.tasks.ingest.raw_table import Hints, RawTable
+from skewbench.tasks.values.names import unnamed
 from skewbench.tasks.values.numbers import plain_numbers
 from skewbench.tasks.values.text import blanked
 
@@ -116,7 +117,7 @@ def _measurements(head: pd.DataFrame, n_header_rows: int, hints: Hints) -> list[
         place
         for place, cells in (() if hints.trained else head.items())
         if cells.nunique() > LIMITS["classes"] + 2
-        if not hints.count_expected([*cells.iloc[:n_header_rows], f"column_{place + 1}"])
+        if not hints.count_expected([*cells.iloc[:n_header_rows], unnamed(place)])
         if plain_numbers(blanked(cells.iloc[n_header_rows:20])) is not None
     ]
 

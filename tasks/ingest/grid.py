@@ -38,15 +38,14 @@ def _filled(rows: list[Cells]) -> Cells:
 def _name(table: RawTable, header: list[Cells], hints: Hints) -> None:
     body = table.frame
     names, others = name_columns(header or [[""] * body.shape[1]], hints)
-    # Spreadsheets export blank columns beside a table. New rows without names need their places.
-    is_placed = hints.trained and not header
-    used = [
-        at
-        for at, name in enumerate(names)
-        if name or is_placed or not _is_blank(body.iloc[:, at]).all()
-    ]
-    body = body if len(used) == len(names) else body.iloc[:, used]
-    names = column_names([names[at] for at in used])
+    # Spreadsheets export blank columns beside a table.
+    used = [at for at, name in enumerate(names) if name or not _is_blank(body.iloc[:, at]).all()]
+    first = used[0] if used and header else 0
+    if hints.trained:  # a column that the model uses may be blank in all of these rows
+        used = [*range(first, len(names))]
+    places = [at - first for at in used] if header else range(len(used))
+    names = column_names([names[at] for at in used], places)
+    body = body if len(used) == body.shape[1] else body.iloc[:, used]
     table.frame = body.set_axis(names, axis=1)
     if len(header) > 1:
         pairs = zip(names, (column_name(others[at]) for at in used), strict=True)

@@ -38,9 +38,10 @@ def read_json(text: bytes, hints: Hints) -> RawTable:
         elif not cells.hasnans or pd.api.types.infer_dtype(cells) != "integer":
             table.frame[name] = cells.infer_objects()  # floats would round long ids
     # Writers leave out a key whose value is null, so a row alone may lack some.
-    for name in hints.trained.notations if hints.trained else ():
-        if not find_column(name, table.frame):
-            table.frame[name] = None
+    if hints.trained and hints.count_expected(table.frame):
+        for name in hints.trained.notations:
+            if not find_column(name, table.frame):
+                table.frame[name] = None
     if skipped := max(records) - len(records):
         table.note("layout", f"Skipped {counted(skipped, 'empty line')}.")
     return table

@@ -9,6 +9,7 @@ import pandas as pd
 
 from skewbench.tasks.errors import InputError, counted, listing
 from skewbench.tasks.records.dataset import Finding, Kind, ReadingRules
+from skewbench.tasks.values.names import unnamed
 from skewbench.tasks.values.text import column_name
 
 
@@ -56,9 +57,10 @@ class RawTable:
             )
 
 
-def column_names(cells: list[str]) -> list[str]:
+def column_names(cells: list[str], places: Iterable[int] | None = None) -> list[str]:
     """Header cells as names. A blank one is named by its place."""
-    names = [column_name(cell) or f"column_{at}" for at, cell in enumerate(cells, 1)]
+    placed = zip(places or range(len(cells)), cells, strict=True)
+    names = [column_name(cell) or unnamed(place) for place, cell in placed]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"More than one column is called {listing(twice)}.")
     return names

@@ -10,13 +10,12 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from skewbench.tasks.errors import DownloadFailed, InputError, unknown
 from skewbench.tasks.ingest.catalogue import Entry
 from skewbench.tasks.ingest.formats import read_bytes
 from skewbench.tasks.ingest.limits import check_limit
-from skewbench.tasks.study import DatasetSpec
+from skewbench.tasks.study import DatasetSpec, public_url
 from skewbench.tasks.workspace import Workspace, replacing, write_atomically
 
 _DOWNLOAD_SECONDS = 300
@@ -69,9 +68,7 @@ def _time_limit() -> float:
 def _download(url: str, sha256: str, workspace: Workspace) -> Source:
     import httpx
 
-    address, kept = urlsplit(url), workspace.download(sha256)
-    # Passwords and signed queries stay out of messages and records.
-    origin = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+    origin, kept = public_url(url), workspace.download(sha256)
     if kept.exists() and hashlib.sha256(data := kept.read_bytes()).hexdigest() == sha256:
         return Source(data, origin)
     received, deadline = bytearray(), time.monotonic() + _time_limit()

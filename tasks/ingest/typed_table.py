@@ -107,6 +107,7 @@ def _labels(table: RawTable, target: str, spec: DatasetSpec, findings: list[Find
 def _rules(
     table: RawTable, columns: TypedColumns, features: list[str], target: str
 ) -> ReadingRules:
+    blank = columns.frame[features].isna().mean()
     return ReadingRules(
         notations={name: columns.notations[name] for name in features},
         columns=list(table.frame),
@@ -116,5 +117,5 @@ def _rules(
         other_names=table.other_names,
         delimiter=table.delimiter,
         encoding=table.encoding,
-        full=[name for name in features if not columns.frame[name].hasnans],
+        blank_shares=blank[blank > 0].to_dict(),
     )

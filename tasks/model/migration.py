@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import zipfile
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from skewbench.tasks.model.classifier import Classifier
 from skewbench.tasks.model.encoder import TableEncoder
 from skewbench.tasks.model.table_model import TableModel
+from skewbench.tasks.records.dataset import Notation, ReadingRules
 
 # From each name in format 1 to today's module, and name.
 _MOVED = {
@@ -61,4 +63,11 @@ def from_format_1(loaded: Any) -> TableModel:
         old["calibrator"],
         old["class_weights"],
     )
-    return TableModel(classifier, old["classes"], old["decimal"], old["date_order"])
+    notation = Notation(decimal=old["decimal"], date_order=old["date_order"], is_firm=False)
+    rules = ReadingRules(
+        notations=dict.fromkeys(encoder.kinds, notation),
+        has_header=not all(re.fullmatch(r"column_\d+", name) for name in encoder.kinds),
+        # It did not record which columns had gaps, so none is remarked on.
+        blank_shares=dict.fromkeys(encoder.kinds, 1.0),
+    )
+    return TableModel(classifier, old["classes"], rules.model_dump_json(exclude_defaults=True))

@@ -30,6 +30,7 @@ class Notation(Record):
     literal: list[str] = []  # declared categories that would otherwise mean "missing"
     gap: str | None = None  # the category, or "" for none, that a blank cell and None both mean
     thousands: Span | None = None  # if it writes numbers such as 9.500 for 9500
+    is_firm: bool = True  # not in models of format 1, which know only their table's usual one
 
 
 class ReadingRules(Record):
@@ -43,7 +44,7 @@ class ReadingRules(Record):
     other_names: dict[str, str] = {}  # what a second header row calls a column
     delimiter: str | None = None
     encoding: str | None = None  # if not Unicode
-    full: list[str] = []  # the features that had no gaps
+    blank_shares: dict[str, float] = {}  # of the features that had gaps
 
 
 class Finding(Record):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from skewbench.tasks.compare.results import comparison_json
 from skewbench.tasks.compare.standings import Standings
+from skewbench.tasks.export.model_folder import save_model_folder
 from skewbench.tasks.folders import file_name
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.report import figures
 from skewbench.tasks.report.escaping import write_csv
 from skewbench.tasks.report.sections import run_page
 from skewbench.tasks.score.evaluation import score_table
-from skewbench.tasks.track.model_folder import save_model_folder
 from skewbench.tasks.workspace import Workspace, write_atomically
 
 _INDEX = ".written"

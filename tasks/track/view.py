@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from mlflow import MlflowClient, MlflowException, entities
 
+from skewbench.tasks.export.model_folder import save_model_folder
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.records.training import TrainingResult
-from skewbench.tasks.track.model_folder import save_model_folder
 from skewbench.tasks.workspace import Workspace
 
 RUN_TAG, MODEL_TAG, COMPLETE_TAG = "skewbench.run", "skewbench.model", "skewbench.complete"

@@ -1,9 +1,14 @@
-"""Finding a column by a name that may differ in case."""
+"""The names of columns."""
 
 from collections.abc import Iterable, Mapping
 
 from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.values.text import column_name
+
+
+def unnamed(place: int) -> str:
+    """The name of a column that has none."""
+    return f"column_{place + 1}"
 
 
 def find_column(

@@ -11,8 +11,8 @@ from sklearn.metrics import balanced_accuracy_score
 from helpers import claims, evaluated, ingested
 from skewbench.cli import main
 from skewbench.tasks.errors import InputError
+from skewbench.tasks.export.model_folder import save_model_folder
 from skewbench.tasks.model.storage import load_model
-from skewbench.tasks.track.model_folder import save_model_folder
 from skewbench.tasks.workspace import Workspace
 
 TABLE = claims().assign(code=np.tile(["01", "02", "x"], 54)[:160])
@@ -62,13 +62,13 @@ def test_raw_rows_may_come_in_any_order_and_form(saved):
     pd.testing.assert_frame_equal(model.predict_table(reread), expected)
     odd = model.predict_table(rows.head(1).assign(region="Mars", age=None, filed=None))
     assert odd.filter(like="probability").sum(axis=1).item() == pytest.approx(1)
-    with pytest.raises(InputError, match=r"needs the column 'age'\. Did you mean 'Age'"):
-        model.predict_table(rows.rename(columns={"age": "Age"}))
+    with pytest.raises(InputError, match=r"needs the column 'age'\. Did you mean 'ages'"):
+        model.predict_table(rows.rename(columns={"age": "ages"}))
 
 
 def test_formulas_stay_text_in_csv_and_exact_in_parquet(saved, tmp_path):
     frame = TABLE.replace({"outcome": {"fraud": "=1+1", "None": "-1"}})
-    frame.to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+    frame.to_csv(tmp_path / "new.csv", index=False)
     command = ["predict", str(saved("logistic", frame)), str(tmp_path / "new.csv"), "--out"]
     assert (
         main([*command, str(tmp_path / "p.csv")])

@@ -185,7 +185,7 @@ def test_a_column_may_start_with_plain_numbers_and_go_on_otherwise(read):
 
 def test_text_that_looks_the_same_is_the_same(read):
     dataset, _ = read("x,label\n1,caf\u00e9\n2,cafe\u0301\u200b\n3,tea\u00a0\n4,Tea\n")
-    assert dataset.classes == {"Tea": 1, "caf\u00e9": 2, "tea": 1}
+    assert dataset.classes == {"caf\u00e9": 2, "tea": 2}
     assert "similar_labels" in [finding.kind for finding in dataset.findings]
 
 
