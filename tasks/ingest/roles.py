@@ -9,6 +9,7 @@ import pandas as pd
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import InputError, counted, listing
 from skewbench.tasks.ingest import copies, identifiers
+from skewbench.tasks.ingest.labels import class_counts
 from skewbench.tasks.ingest.leaks import find_leaks
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Finding, Kind
@@ -73,7 +74,7 @@ def assign_roles(
         )
 
     group = next((each.columns[0] for each in findings if each.kind == "group"), spec.group)
-    codes = merged.cat.codes.to_numpy(np.int64)
+    codes = merged.cat.reorder_categories(list(class_counts(merged))).cat.codes.to_numpy(np.int64)
     hashes, tied = copies.row_hashes(frame[features], kinds, codes), None
     if n_repeats := int((np.diff(hashes) == 0).sum()):
         compared = [*features, *{spec.time} - {None, *features}]
@@ -137,7 +138,7 @@ def _identifiers(
 
 def _duplicates(n_repeats: int, are_copies: bool) -> Finding:
     fate = (
-        "They are too many to be chance, so copies stay on one side of every split; "
+        "They may be copies, so identical rows stay on one side of every split; "
         "--split-duplicates takes them for separate cases."
         if are_copies
         else "They are taken for separate cases."

@@ -64,7 +64,7 @@ class Assignment:
         data, method = self.dataset, self.method
         return digest(
             (data.digest, data.target, data.positive, [data.columns[n] for n in data.features]),
-            (data.features, data.notation if number == REFIT else None),
+            (data.features, data.rules if number == REFIT else None),
             (self.split_digest(number), self.seed_of(number), chosen or {}),
             (method.settings, method.code, method.libraries),
         )
