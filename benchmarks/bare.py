@@ -35,7 +35,7 @@ def main() -> None:
         id="bare", study=study, started=0, versions=versions("skewbench"), tracker="", **fields
     )
     found = standings(run)
-    run = run.model_copy(update={"champions": crown(run, found.winners, {})})
+    run = crown(run, found.winners, None, workspace)
     with figures.styled():
         run_page(run, found).write(Path("out"))
     fitting = sum(fit.busy_seconds for each in evaluations for fit in each.training.fits)

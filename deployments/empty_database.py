@@ -11,7 +11,7 @@ from skewbench.tasks.workspace import replacing, write_atomically
 
 
 def _kept() -> Path:
-    return user_cache_path("skewbench") / f"prefect-{installed('prefect')}.db"
+    return user_cache_path("skewbench") / f"empty-prefect-{installed('prefect')}.db"
 
 
 def copy_if_kept(database: Path) -> None:

@@ -3,46 +3,41 @@
 import platform
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import UUID
 
-from prefect.artifacts import create_link_artifact
+from prefect import get_client, get_run_logger
 from prefect.runtime import flow_run
+from prefect.states import Cancelled
 
-from skewbench.flows.prefect_records import close_dead_flow_runs
+from skewbench.flows.prefect_records import (
+    close_dead_flow_runs,
+    close_task_runs,
+    link_to_mlflow,
+    wait_until_recorded,
+)
 from skewbench.flows.progress import Progress
+from skewbench.flows.watch import Watch
 from skewbench.tasks.compare.standings import Standings
-from skewbench.tasks.records.base import Record
-from skewbench.tasks.records.run import Run
-from skewbench.tasks.records.scores import Changes, Evaluation
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.run import Run, Summary
+from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.stage import quoted
 from skewbench.tasks.study import Study
-from skewbench.tasks.track.addresses import mlflow_ui
 from skewbench.tasks.track.location import tracker_id, without_passwords
-from skewbench.tasks.track.tracker import Tracker
+from skewbench.tasks.track.task import abandon, track
+from skewbench.tasks.track.tracker import TrackingFailed
+from skewbench.tasks.track.view import Page
+from skewbench.tasks.train.estimate import estimate, in_words
 from skewbench.tasks.train.plan import Plan, start_executor
 from skewbench.tasks.versions import versions
 from skewbench.tasks.workers.executor import Executor
-from skewbench.tasks.workspace import Workspace, write_atomically
+from skewbench.tasks.workspace import Workspace
 
 _LIBRARIES = ("skewbench", "numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn", "numba")
-
-
-class Summary(Record):
-    """What `benchmark` returns, and writes as summary.json."""
-
-    study: str
-    verdict: str
-    metric: str
-    trials: dict[str, int]
-    failures: list[str]
-    warnings: list[str]
-    changes: Changes | None
-    report: Path
-    prefect_flow_run_id: str
-    mlflow_run_id: str | None
-    versions: dict[str, str]
-    seconds: dict[str, float]
+_SECONDS_TO_RECORD_A_STOP = 2.5
 
 
 @dataclass
@@ -50,10 +45,12 @@ class LiveRun:
     run: Run
     workspace: Workspace
     executor: Executor
-    tracker: Tracker
     progress: Progress
+    watch: Watch
+    page: Page | None = None  # in MLflow
+    trouble: str | None = None  # with MLflow
 
-    def begin(self, plan: Plan) -> None:
+    def begin(self, plan: Plan, fresh: bool) -> None:
         libraries = {name: v for each in plan.work for name, v in each.libraries.items()}
         self._record(
             study=plan.study,
@@ -61,15 +58,26 @@ class LiveRun:
             splits=plan.splits,
             versions=self.run.versions | libraries,
         )
-        self.progress.start(sum(len(w.splits.digests) for w in plan.work if not w.obstacle))
+        estimates = [estimate(work, self.workspace, fresh) for work in plan.work]
+        words = in_words(plan, estimates, self.executor.width)
+        get_run_logger().info("%s", words)
+        self.watch.show_progress(words)
+        self.progress.start(plan, words)
 
-    def open_views(self) -> None:
-        """Tidy up after dead runs, and start this one in MLflow."""
-        close_dead_flow_runs(self.workspace)
-        self.tracker.open(self.run)
-        if (view := self.tracker.view) and (ui := mlflow_ui(self.workspace)):
-            link = f"{ui}/#/experiments/{view.experiment}/runs/{view.parent}"
-            create_link_artifact(f"{link}?workflowType=machine_learning", "This run in MLflow")
+    def track(self, dataset: Dataset | None = None) -> None:
+        """Bring MLflow up to date. If it fails, the run goes on and tries again at its end."""
+        if self.trouble and not self.run.finished:
+            return
+        what = dataset.name if dataset else "the report" if self.run.finished else "the start"
+        try:
+            page = track(what, quoted(self.run), self.workspace, dataset)
+        except TrackingFailed as failed:
+            self.trouble = f"{failed} A later run will log this one."
+            return
+        if page != self.page:
+            link_to_mlflow({self.run.id: page})
+            self._record(mlflow_url=page.url)
+        self.page, self.trouble = page, None
 
     def add(self, evaluations: list[Evaluation]) -> None:
         """Keep them in the study's order, whatever order they finished in."""
@@ -85,15 +93,15 @@ class LiveRun:
             )
         )
 
-    def finish(self, run: Run) -> Run:
+    def finish(self, run: Run) -> None:
+        self.watch.check()
         self.run = run
         self._record(finished=time.time())
-        return self.run
 
     def summarise(self, standings: Standings, out: Path) -> Summary:
         run, trainings = self.run, [each.training for each in self.run.evaluations]
         fits = [fit for each in trainings for fit in each.fits]
-        summary = Summary(
+        return Summary(
             study=run.study.name,
             verdict=standings.comparisons[run.study.metric].verdict,
             metric=run.study.metric,
@@ -103,22 +111,37 @@ class LiveRun:
                 for each in trainings
                 if each.failures
             ],
-            warnings=[self.tracker.trouble] if self.tracker.trouble else [],
+            warnings=[self.trouble] if self.trouble else [],
             changes=run.changes,
+            models=run.models,
             report=out.resolve() / "report.html",
             prefect_flow_run_id=run.id,
-            mlflow_run_id=self.tracker.view.parent if self.tracker.view else None,
+            mlflow_run_id=self.page.run if self.page else None,
             versions=run.versions,
             seconds={
                 "flow": time.time() - run.started,
                 "fitting": sum(fit.busy_seconds for fit in fits if not fit.reused),
             },
         )
-        write_atomically(out / "summary.json", summary.model_dump_json(indent=2).encode())
-        return summary
+
+    def stop(self, error: BaseException) -> None:
+        """Leave no record open, as far as the fault allows. The next run closes the rest."""
+        with suppress(OSError):
+            self._record(stopped=time.time())
+        status = "FAILED" if isinstance(error, Exception) else "KILLED"
+        page = None if self.trouble else self.page
+        with suppress(Exception):
+            if self.watch.was_deleted:
+                return abandon.fn(page, status, self.workspace)
+            last_task = abandon(page, status, self.workspace, return_state=True)
+            wait_until_recorded(last_task, _SECONDS_TO_RECORD_A_STOP)
+            close_task_runs([UUID(self.run.id)], Cancelled(message="The run stopped."))
+            if self.watch.was_cancelled:
+                with get_client(sync_client=True) as client:
+                    client.set_flow_run_state(self.run.id, Cancelled(), force=True)
 
     def _record(self, **fields: object) -> None:
-        self.run = self.run.model_copy(update=fields)
+        self.run = self.run.model_copy(update=fields | {"updated": time.time()})
         self.workspace.save_run(self.run)
 
 
@@ -128,20 +151,25 @@ def live_run(
 ) -> Iterator[LiveRun]:
     run = Run(
         id=str(flow_run.id),
+        name=flow_run.name,
         study=study,
         started=time.time(),
         versions={"python": platform.python_version()} | versions(*_LIBRARIES, "prefect", "mlflow"),
         prefect_url=without_passwords(flow_run.ui_url) if flow_run.ui_url else None,
         tracker=tracker_id(workspace),
     )
-    with workspace.lock(run.id), closing(start_executor(study, jobs, dask)) as executor:
+    progress = Progress()
+    with (
+        workspace.lock(run.id),
+        closing(start_executor(study, jobs, dask)) as executor,
+        closing(Watch(UUID(run.id), progress, executor.close)) as watch,
+    ):
         with workspace.lock("pruning"):
             workspace.save_run(run)
-        live = LiveRun(run, workspace, executor, Tracker(workspace), Progress())
+        live = LiveRun(run, workspace, executor, progress, watch)
         try:
+            close_dead_flow_runs(workspace)
             yield live
         except BaseException as error:
-            live.tracker.abandon("FAILED" if isinstance(error, Exception) else "KILLED")
+            live.stop(error)
             raise
-        finally:
-            live.progress.stop()

@@ -1,24 +1,25 @@
-"""study -> ingest -> split -> train -> score -> compare -> report, with MLflow kept in step."""
+"""study -> ingest -> split -> train -> score -> compare -> report -> publish, tracked in MLflow."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from prefect import flow
-from prefect.runtime import flow_run
+from prefect import flow, get_run_logger
 
-from skewbench.flows.live_run import Summary, live_run
+from skewbench.flows.live_run import live_run
+from skewbench.flows.parameters import forget_secrets, results_folder, run_name
 from skewbench.flows.prefect_records import wait_until_recorded
 from skewbench.flows.training import training
 from skewbench.tasks.compare.task import compare
-from skewbench.tasks.folders import out_folder
+from skewbench.tasks.errors import listing
 from skewbench.tasks.ingest.task import ingest
 from skewbench.tasks.pruning import prune
-from skewbench.tasks.report.task import report
+from skewbench.tasks.records.run import Summary
+from skewbench.tasks.report.task import publish, report
 from skewbench.tasks.score.task import score
 from skewbench.tasks.split.task import split
 from skewbench.tasks.stage import quoted
 from skewbench.tasks.study import Study
 from skewbench.tasks.study_file import load_study
-from skewbench.tasks.track.task import track
 from skewbench.tasks.train.plan import make_plan
 from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace
 
@@ -26,18 +27,12 @@ from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace
 class StudyFailed(RuntimeError):
     """Some fits failed. The report was written all the same."""
 
-    def __init__(self, summary: Summary) -> None:
-        super().__init__(f"{len(summary.failures)} methods had failures; see {summary.report}.")
+    def __init__(self, summary: Summary, methods: Iterable[str] = ()) -> None:
+        super().__init__(f"Fits of {listing(methods)} failed; see {summary.report}.")
         self.summary = summary
 
 
-def _run_name() -> str:
-    study = flow_run.parameters.get("study", "quick")
-    name = Path(study).stem if isinstance(study, str) else dict(study).get("name", "study")
-    return f"{name} {flow_run.scheduled_start_time:%Y-%m-%d %H:%M}"
-
-
-@flow(name="benchmark", flow_run_name=_run_name, persist_result=False)
+@flow(name="benchmark", flow_run_name=run_name, persist_result=False)
 def benchmark(
     study: str | Study = "quick",
     workspace: Path = DEFAULT_WORKSPACE,
@@ -61,24 +56,29 @@ def benchmark(
         keep_runs: Afterwards, prune all but this many runs of each study.
     """
     study = load_study(study) if isinstance(study, str) else study
-    store, folder = Workspace.open(workspace), out_folder(study.name, out, study.files)
+    forget_secrets(study)
+    store, folder = Workspace.open(workspace), results_folder(study, out)
     with live_run(study, store, jobs, dask) as live:
         plan = make_plan(study, store, data_dir, ingest, split)
-        live.begin(plan)
+        live.begin(plan, fresh)
 
         with training(plan.work, live, fresh) as trained:
-            live.open_views()
+            live.track()
             for dataset, trainings in trained:
                 live.add(score(dataset, plan.splits[dataset.name], trainings, store))
-                track(dataset.name, quoted(live.run), live.tracker)
+                live.track(dataset)
 
         run, standings = compare(quoted(live.run), store)
-        report(quoted(run), quoted(standings), store, folder)
-        last_task = track("the report", quoted(live.finish(run)), live.tracker, return_state=True)
+        report(quoted(run), quoted(standings), store)
+        live.finish(run)
+        live.track()
         summary = live.summarise(standings, folder)
-        wait_until_recorded(last_task)
-    if keep_runs:
-        prune(store, keep_runs)
+        published = publish(quoted(live.run), quoted(summary), store, folder, return_state=True)
+        summary = published.result()
+        wait_until_recorded(published)
+    if keep_runs and (trouble := prune(store, keep_runs).trouble):
+        get_run_logger().warning("%s", trouble)
     if summary.failures:
-        raise StudyFailed(summary)
+        failed = (each.training.method for each in run.evaluations if each.training.failures)
+        raise StudyFailed(summary, dict.fromkeys(failed))
     return summary

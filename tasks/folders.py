@@ -8,7 +8,10 @@ from pathlib import Path
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.records.base import digest
 
-_WRITTEN_TABLE = re.compile(r"(unranked_)?scores\.csv|tables/[^/]+\.csv", re.IGNORECASE)
+_WRITTEN = re.compile(
+    r"(unranked_)?scores\.csv|(comparison|summary)\.json|tables/[^/]+\.csv|predictions/[^/]+\.parquet",
+    re.IGNORECASE,
+)
 
 
 def file_name(name: str) -> str:
@@ -24,13 +27,17 @@ def data_folder(given: Path | None) -> Path | None:
     return Path(folder) if folder else None
 
 
+def default_out(study_name: str) -> Path:
+    return Path("results") / file_name(study_name)
+
+
 def out_folder(study_name: str, given: Path | None, inputs: Iterable[Path] = ()) -> Path:
     """Checked now, so that hours of work do not end at a folder that cannot be written."""
-    folder = given or Path("results") / file_name(study_name)
+    folder = given or default_out(study_name)
     nearest = next(each for each in [folder, *folder.resolve().parents] if each.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"Cannot write to {folder}: {nearest} is not a writable folder.")
     for path in inputs:
-        if _WRITTEN_TABLE.fullmatch(os.path.relpath(path.resolve(), folder.resolve())):
+        if _WRITTEN.fullmatch(os.path.relpath(path.resolve(), folder.resolve())):
             raise InputError(f"The results could overwrite {path}. Give another --out.")
     return folder

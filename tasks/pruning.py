@@ -3,13 +3,15 @@
 import re
 import shutil
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.records.run import RunHeading
-from skewbench.tasks.track.forgetting import forget
+from skewbench.tasks.track.forgetting import forget_pruned
 from skewbench.tasks.track.location import OWN_STORE, tracker_id
+from skewbench.tasks.track.tracker import TrackingFailed
 from skewbench.tasks.workspace import Workspace
 
 # A project's own folder may serve as the workspace, and have a datasets/ or checkpoints/ already.
@@ -20,6 +22,7 @@ class Pruned(NamedTuple):
     runs: int
     megabytes: float
     was_complete: bool  # False if a live run meant that trials and tables had to stay
+    trouble: str | None  # with MLflow
 
 
 def prune(workspace: Workspace, keep: int) -> Pruned:
@@ -31,8 +34,6 @@ def prune(workspace: Workspace, keep: int) -> Pruned:
         live = {run.id for run in runs if workspace.is_locked(run.id)}
         kept = _kept(workspace, runs, keep) | live
         old = [run for run in runs if run.id not in kept]
-        if tracker_id(workspace) == OWN_STORE:
-            forget(workspace, [run for run in old if run.tracker == OWN_STORE])
         for run in old:
             shutil.rmtree(workspace.report(run.id), ignore_errors=True)
             workspace.run(run.id).unlink()
@@ -42,7 +43,13 @@ def prune(workspace: Workspace, keep: int) -> Pruned:
         unfinished_since = min((run.started for run in latest if not run.finished), default=None)
         if not live:
             _remove_unused(workspace, [run.id for run in remaining], unfinished_since)
-        return Pruned(len(old), (before - _size(workspace.root)) / 1e6, not live)
+        trouble = None
+        try:  # last, since a full disk would stop it
+            if tracker_id(workspace) == OWN_STORE and workspace.mlflow_store.exists():
+                forget_pruned(workspace)
+        except TrackingFailed as failed:
+            trouble = str(failed)
+        return Pruned(len(old), (before - _size(workspace.root)) / 1e6, not live, trouble)
 
 
 def _kept(workspace: Workspace, runs: list[RunHeading], keep: int) -> set[str]:
@@ -72,5 +79,10 @@ def _remove_unused(workspace: Workspace, run_ids: list[str], spare_since: float 
                 path.unlink()
 
 
-def _size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+def _size(folder: Path) -> float:
+    """A file with several names counts once."""
+    size = 0.0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # a live run's drafts come and go
+            size += path.is_file() and (file := path.stat()).st_size / file.st_nlink
+    return size

@@ -1,7 +1,7 @@
 """What the stages' Prefect tasks have in common."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
@@ -16,6 +16,8 @@ def quoted(value: Result) -> Result:
     return cast(Result, quote(value))
 
 
-def stage(run_name: str) -> Callable[[Callable[Parameters, Result]], Task[Parameters, Result]]:
+def stage(
+    run_name: str, **options: Any
+) -> Callable[[Callable[Parameters, Result]], Task[Parameters, Result]]:
     """A named task. The workspace decides what is reused, so Prefect neither hashes nor keeps."""
-    return task(task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
+    return task(task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False, **options)

@@ -1,8 +1,10 @@
 import os
 import signal
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 import skewbench.tasks  # noqa: F401  (turns telemetry off before any test imports Prefect)
@@ -39,3 +41,13 @@ def prefect_api(tmp_path_factory):
 
     with prefect_session(tmp_path_factory.mktemp("server")) as url:
         yield url
+
+
+@pytest.fixture(autouse=True)
+def no_command_outlives_its_test():
+    from live import started
+
+    yield
+    while started:
+        with suppress(psutil.NoSuchProcess):
+            started.pop().kill()

@@ -15,4 +15,6 @@ def main(options: Namespace) -> int:
     say(f"Deleted {pruned.runs} runs, and freed {max(pruned.megabytes, 0):,.1f} MB.")
     if not pruned.was_complete:
         say("A run is under way, so trials and tables were left for next time.")
-    return 0
+    if pruned.trouble:
+        say(pruned.trouble, "red")
+    return int(bool(pruned.trouble))

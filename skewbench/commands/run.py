@@ -2,20 +2,18 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from rich import progress
-from rich.console import Console
-
 from skewbench.commands.options import study_from
+from skewbench.commands.progress import showing_progress, tell_findings
 from skewbench.commands.terminal import say, show_ranking
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.folders import out_folder
 from skewbench.tasks.study import Study
 from skewbench.tasks.workspace import Workspace
+
+_MOST_LINES = 5
 
 
 def main(options: Namespace) -> int:
@@ -24,13 +22,16 @@ def main(options: Namespace) -> int:
     if options.dry_run:
         return import_module("skewbench.commands.dry_run").show(study, options)
     with (
-        _progress_bar() as show_progress,
+        showing_progress() as display,
         prefect_session(options.workspace, meanwhile=lambda: _get_ready(study, options)),
     ):
+        from prefect.exceptions import ObjectNotFound
+
         from skewbench.flows.pipeline import StudyFailed, benchmark
         from skewbench.flows.progress import listener
+        from skewbench.flows.watch import RunStopped
 
-        listener.set(show_progress)
+        listener.set(display)
         try:
             summary = benchmark(
                 study,
@@ -43,55 +44,50 @@ def main(options: Namespace) -> int:
             )
         except StudyFailed as failed:
             summary = failed.summary
-    _conclude(summary)
+        except (RunStopped, ObjectNotFound) as stopped:
+            why = stopped if isinstance(stopped, RunStopped) else "The run was deleted in Prefect."
+            say(f"{why} Finished trials are kept.")
+            return 1
+    _conclude(summary, Workspace.open(options.workspace))
     return int(bool(summary.failures))
 
 
 def check_inputs(study: Study, options: Namespace) -> None:
-    """Find bad input before the flow begins. The flow then finds the tables already stored."""
+    """Find bad input now, and not when a run comes due."""
+    tell_findings(_plan(study, options))
+
+
+def _plan(study: Study, options: Namespace) -> Any:
     from skewbench.tasks.train.plan import make_plan, worker_count
 
     worker_count(options.jobs)
-    plan = make_plan(study, Workspace.open(options.workspace), options.data_dir)
-    for spec, dataset in zip(study.datasets, plan.datasets, strict=True):
-        for finding in dataset.findings:
-            if finding.is_notable and not spec.catalogue:
-                say(f"{dataset.name}: {finding.message}")
+    return make_plan(study, Workspace.open(options.workspace), options.data_dir)
 
 
 def _get_ready(study: Study, options: Namespace) -> None:
     """What can be done on one core while the server starts on another."""
-    check_inputs(study, options)
+    if len(study.files) == len(study.datasets):
+        _plan(study, options)  # nothing has to be fetched, so a slip need not wait for the server
     import_module("skewbench.flows")
-    from skewbench.tasks.track.tracker import Tracker
+    from skewbench.tasks.track.tracker import set_up_own_store
 
-    Tracker(Workspace.open(options.workspace)).create_own_store()
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Any]:
-    console = Console(stderr=True)
-    columns = "{task.description}", progress.BarColumn(), progress.MofNCompleteColumn()
-    with progress.Progress(
-        *columns,
-        progress.TimeElapsedColumn(),
-        console=console,
-        refresh_per_second=2,
-        redirect_stdout=console.is_terminal and Console().is_terminal,
-    ) as bar:
-        line = bar.add_task("Starting", total=None, visible=console.is_terminal)
-        yield lambda done, total: bar.update(
-            line, completed=done, total=total, description="Trials", visible=True
-        )
+    set_up_own_store(Workspace.open(options.workspace))
 
 
-def _conclude(summary: Any) -> None:
+def _conclude(summary: Any, workspace: Workspace) -> None:
+    from skewbench.tasks.compare.champions import model_lines
     from skewbench.tasks.report.run_tables import changes_in_words
 
     comparisons = json.loads(summary.report.with_name("comparison.json").read_bytes())
     show_ranking(comparisons[summary.metric])
     if summary.changes:
         say(changes_in_words(summary.changes))
+    run = workspace.load_run(summary.prefect_flow_run_id)
+    for lines in (model_lines(run) if run else [], summary.notes):
+        for line in lines[:_MOST_LINES]:
+            say(line)
+        if len(lines) > _MOST_LINES:
+            say(f"See summary.json for {len(lines) - _MOST_LINES} more.")
     for problem in [*(f"Failed: {each}" for each in summary.failures), *summary.warnings]:
         say(problem, "red")
     say("Trials: " + ", ".join(f"{count:,} {kind}" for kind, count in summary.trials.items()) + ".")

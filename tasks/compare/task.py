@@ -24,5 +24,5 @@ def compare(run: Run, workspace: Workspace) -> tuple[Run, Standings]:
             {"prefect.resource.id": f"skewbench.study.{run.study.name}"},
             payload=changes.model_dump(mode="json"),
         )
-    champions = crown(run, found.winners, previous.champions if previous else {})
-    return run.model_copy(update={"changes": changes, "champions": champions}), found
+    run = run.model_copy(update={"changes": changes})
+    return crown(run, found.winners, previous, workspace), found

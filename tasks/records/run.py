@@ -1,5 +1,8 @@
 """One run of a study."""
 
+import time
+from pathlib import Path
+
 from skewbench.tasks.records.base import Record
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.scores import Changes, Evaluation
@@ -21,6 +24,7 @@ class RunHeading(Record):
     study: str
     started: float
     finished: float | None
+    stopped: float | None = None
     tracker: str
 
 
@@ -28,21 +32,34 @@ class Run(Record):
     """One run of a study: all that its report and its MLflow view are made from."""
 
     id: str  # Prefect's flow run id
+    name: str = ""  # Prefect's for it
     study: Study
     started: float
+    updated: float | None = None
     finished: float | None = None
+    stopped: float | None = None  # by an error or an interruption
     versions: dict[str, str]
     prefect_url: str | None = None
+    mlflow_url: str | None = None
     tracker: str  # tells apart the MLflow stores that runs were meant for
     datasets: list[Dataset] = []
     splits: dict[str, Splits] = {}
     evaluations: list[Evaluation] = []
     changes: Changes | None = None
-    champions: dict[str, Champion] = {}
+    champions: dict[str, Champion] = {}  # the study's, even of data sets that are not in this run
+    models: dict[str, Champion] = {}  # those in its output folder
+
+    @property
+    def title(self) -> str:
+        started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(self.started))
+        return self.name or f"{self.study.name} {started}"
+
+    def dataset(self, name: str) -> Dataset:
+        return next(each for each in self.datasets if each.name == name)
 
     @property
     def heading(self) -> RunHeading:
-        shared = self.model_dump(include={"id", "started", "finished", "tracker"})
+        shared = self.model_dump(include={"id", "started", "finished", "stopped", "tracker"})
         return RunHeading(study=self.study.name, **shared)
 
     @property
@@ -58,3 +75,22 @@ class Run(Record):
                 completed = "reused" if trial.reused else "computed"
                 counts[completed if trial.status is Status.COMPLETED else trial.status] += 1
         return counts
+
+
+class Summary(Record):
+    """What `benchmark` returns, and writes as summary.json."""
+
+    study: str
+    verdict: str
+    metric: str
+    trials: dict[str, int]
+    failures: list[str]
+    warnings: list[str]
+    notes: list[str] = []
+    changes: Changes | None
+    models: dict[str, Champion] = {}
+    report: Path
+    prefect_flow_run_id: str
+    mlflow_run_id: str | None
+    versions: dict[str, str]
+    seconds: dict[str, float]

@@ -1,21 +1,21 @@
+import re
 from pathlib import Path
 
 from prefect.artifacts import create_markdown_artifact
 
 from skewbench.tasks.compare.standings import Standings
-from skewbench.tasks.records.base import digest
-from skewbench.tasks.records.run import Run
+from skewbench.tasks.records.run import Run, Summary
 from skewbench.tasks.report.comparison_tables import ranking_table
 from skewbench.tasks.report.escaping import markdown
-from skewbench.tasks.report.files import publish, write_report
+from skewbench.tasks.report.files import write_report
+from skewbench.tasks.report.publishing import publish_results
 from skewbench.tasks.stage import stage
 from skewbench.tasks.workspace import Workspace
 
 
 @stage("report")
-def report(run: Run, found: Standings, workspace: Workspace, out: Path) -> None:
+def report(run: Run, found: Standings, workspace: Workspace) -> None:
     write_report(run, found, workspace.report(run.id))
-    publish(run, found, workspace, out)
     main = found.comparisons[run.study.metric]
     table = ranking_table(main, run.study.rope)
     rows = [
@@ -24,5 +24,11 @@ def report(run: Run, found: Standings, workspace: Workspace, out: Path) -> None:
         *([c.text for c in row] for row in table.rows),
     ]
     lines = [markdown(main.verdict), "", *(f"| {' | '.join(map(markdown, row))} |" for row in rows)]
-    key = f"ranking-{digest(run.study.name)[:8]}"
+    # Prefect shows the key as the title, and lists the artifacts that share one as its history.
+    key = "-".join(["ranking", *re.findall("[a-z0-9]+", run.study.name.lower())])
     create_markdown_artifact("\n".join(lines), key, f"The ranking of {markdown(run.study.name)}")
+
+
+@stage("publish")
+def publish(run: Run, summary: Summary, workspace: Workspace, out: Path) -> Summary:
+    return publish_results(run, summary, workspace, out)

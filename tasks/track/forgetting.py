@@ -1,45 +1,80 @@
-"""Deleting runs from the workspace's own MLflow store, for good."""
+"""Deleting pruned runs from the workspace's own MLflow store, for good."""
 
 import os
 import subprocess
 import sys
+import uuid
 
-from skewbench.tasks.records.run import RunHeading
+from mlflow import MlflowClient, entities
+
+from skewbench.tasks.track.child import model_ids
 from skewbench.tasks.track.location import own_store
-from skewbench.tasks.track.tracker import Tracker
-from skewbench.tasks.track.view import RUN_TAG, model_ids, search
+from skewbench.tasks.track.tracker import tracking
+from skewbench.tasks.track.view import PARENT_TAG, RUN_TAG, search
 from skewbench.tasks.workspace import Workspace
 
-
-def forget(workspace: Workspace, runs: list[RunHeading]) -> None:
-    """Delete their MLflow runs for good, but for those whose model still has an alias."""
-    if not runs:
-        return
-    tracker = Tracker(workspace)
-    with workspace.lock("mlflow"):
-        tracker.connect()
-    client, experiments = tracker.client, tracker.experiments()
-    doomed, models = [], []
-    for run in runs:
-        for logged in search(client, experiments, f"tags.`{RUN_TAG}` = '{run.id}'"):
-            versions = client.search_model_versions(f"run_id = '{logged.info.run_id}'")
-            if any(client.get_model_version(v.name, v.version).aliases for v in versions):
-                continue
-            for version in versions:
-                client.delete_model_version(version.name, version.version)
-            for model in model_ids(client, logged.info.run_id):
-                client.delete_logged_model(model)
-                models.append(model)
-            client.delete_run(logged.info.run_id)
-            doomed.append(logged.info.run_id)
-    for start in range(0, max(len(doomed), len(models)), 1000):
-        _collect_garbage(workspace, doomed[start : start + 1000], models[start : start + 1000])
+_IDS_IN_A_COMMAND = 1000
 
 
-def _collect_garbage(workspace: Workspace, runs: list[str], models: list[str]) -> None:
-    """MLflow frees a deleted run's space only through its command line."""
-    command = [sys.executable, "-P", "-m", "mlflow", "gc", "--run-ids", ",".join(runs)]
-    command += ["--logged-model-ids", ",".join(models)] * bool(models)
+def forget_pruned(workspace: Workspace) -> None:
+    """Those whose record is gone. A run whose model has an alias stays, and so does its parent."""
+    with tracking(workspace) as tracker:
+        client, runs, models = tracker.client, [], []
+        for parent in list(tracker.parents()):
+            if not workspace.run(parent.data.tags[RUN_TAG]).exists():
+                for run in _unneeded(client, parent):
+                    models += _delete_models(client, run)
+                    client.delete_run(run)
+                    runs.append(run)
+        for start in range(0, max(len(runs), len(models)), _IDS_IN_A_COMMAND):
+            part = slice(start, start + _IDS_IN_A_COMMAND)
+            _collect_garbage(client, workspace, runs[part], models[part])
+
+
+def _unneeded(client: MlflowClient, parent: entities.Run) -> list[str]:
+    """The parent comes last, so that what a kill leaves is found again."""
+    query = f"tags.`{PARENT_TAG}` = '{parent.info.run_id}'"
+    children = list(search(client, [parent.info.experiment_id], query))
+    unneeded = [
+        child.info.run_id
+        for child in children
+        if RUN_TAG in child.data.tags and not _has_alias(client, child.info.run_id)
+    ]
+    return unneeded + [parent.info.run_id] * (len(unneeded) == len(children))
+
+
+def _has_alias(client: MlflowClient, run: str) -> bool:
+    versions = client.search_model_versions(f"run_id = '{run}'")
+    return any(client.get_model_version(each.name, each.version).aliases for each in versions)
+
+
+def _delete_models(client: MlflowClient, run: str) -> list[str]:
+    for version in client.search_model_versions(f"run_id = '{run}'"):
+        client.delete_model_version(version.name, version.version)
+    models = model_ids(client, run)
+    for model in models:
+        client.delete_logged_model(model)
+    return models
+
+
+def _collect_garbage(
+    client: MlflowClient, workspace: Workspace, runs: list[str], models: list[str]
+) -> None:
+    """MLflow frees space only through its command line.
+
+    That empties the whole bin of any kind for which it is given no ids, so it gets one of each.
+    """
+    experiment = client.create_experiment(f"pruning-{uuid.uuid4().hex}")
+    run = client.create_run(experiment).info.run_id
+    model = client.create_logged_model(experiment).model_id
+    client.set_terminated(run)
+    client.delete_logged_model(model)
+    client.delete_experiment(experiment)
+    command = [sys.executable, "-P", "-m", "mlflow", "gc", "--experiment-ids", experiment]
+    command += ["--run-ids", ",".join([*runs, run])]
+    command += ["--logged-model-ids", ",".join([*models, model])]
     command += ["--backend-store-uri", own_store(workspace)]
     environment = os.environ | {"MLFLOW_TRACKING_URI": own_store(workspace)}
-    subprocess.run(command, env=environment, cwd=workspace.root, check=True, capture_output=True)
+    done = subprocess.run(command, env=environment, cwd=workspace.root, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode().strip().rpartition("\n")[2])

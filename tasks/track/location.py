@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from skewbench.tasks.faults import check_database
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.workspace import Workspace
 
@@ -26,6 +27,12 @@ def tracking_uri(workspace: Workspace) -> str:
 def tracker_id(workspace: Workspace) -> str:
     uri = tracking_uri(workspace)
     return OWN_STORE if uri == own_store(workspace) else digest(without_passwords(uri))
+
+
+def check_own_store(workspace: Workspace, *, whole: bool) -> None:
+    if tracker_id(workspace) == OWN_STORE:
+        remedy = "Stop skewbench and move it away: the next run or `skewbench ui` rebuilds it."
+        check_database(workspace.mlflow_store, remedy, whole=whole)
 
 
 def without_passwords(text: str) -> str:

@@ -1,86 +1,122 @@
-"""Keeping MLflow in step with the workspace. If MLflow fails, the run goes on without it."""
+"""Keeping MLflow in step with the workspace."""
 
 import logging
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from mlflow import MlflowClient, entities
 
+from skewbench.tasks.errors import InputError
+from skewbench.tasks.faults import check_room
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
-from skewbench.tasks.track.location import OWN_STORE, tracker_id, tracking_uri, without_passwords
-from skewbench.tasks.track.view import COMPLETE_TAG, RUN_TAG, RunView, search
-from skewbench.tasks.workspace import Workspace
+from skewbench.tasks.track.location import (
+    OWN_STORE,
+    check_own_store,
+    tracker_id,
+    tracking_uri,
+    without_passwords,
+)
+from skewbench.tasks.track.registry import register_champions
+from skewbench.tasks.track.view import (
+    COMPLETE_TAG,
+    FLOW_RUN_TAG,
+    NOTE_TAG,
+    RUN_TAG,
+    Page,
+    RunView,
+    page_of,
+    search,
+)
+from skewbench.tasks.workspace import Workspace, write_atomically
 
 # Without this kind, the UI opens on a page for language models.
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "skewbench": "true"}
+_OWN_PREFECT = re.compile(r"http://127\.0\.0\.1:\d+(?=(/v2)?/runs/flow-run/)")
+
+
+class TrackingFailed(RuntimeError):
+    """MLflow could not be read or written. The message holds no password."""
+
+
+@contextmanager
+def tracking(workspace: Workspace) -> Iterator["Tracker"]:
+    try:
+        yield Tracker(workspace)
+    except Exception as error:
+        cause = without_passwords(str(error)).partition("\n")[0][:300]
+        try:
+            check_room(workspace.root, error)
+            check_own_store(workspace, whole=True)
+        except (InputError, OSError) as fault:
+            cause = str(fault)
+        raise TrackingFailed(f"MLflow could not be written to. {cause.rstrip('.')}.") from None
+
+
+def set_up_own_store(workspace: Workspace) -> None:
+    """Ahead of need, since it takes seconds. Any fault is met again then."""
+    if tracker_id(workspace) == OWN_STORE:
+        with suppress(TrackingFailed), tracking(workspace):
+            pass
 
 
 class Tracker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._is_own = workspace, tracker_id(workspace) == OWN_STORE
-        self._artifacts = workspace.root / "mlflow-artifacts"
-        self.view: RunView | None = None
-        self.trouble: str | None = None
         # The default of seven retries would stall a run for minutes when the server is down.
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
         logging.getLogger("mlflow").setLevel(logging.ERROR)
+        with workspace.lock("mlflow"):  # two processes must not set up one store
+            if self._is_own:
+                self._set_aside_if_moved()
+                check_own_store(workspace, whole=False)  # MLflow would try it for minutes
+            uri = tracking_uri(workspace)
+            self.client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI", uri))
 
-    def create_own_store(self) -> None:
-        if self._is_own:
-            with self._guarded(), self._workspace.lock("mlflow"):
-                self.connect()
+    def log(self, run: Run, dataset: Dataset | None) -> Page:
+        with self._workspace.lock("mlflow"):
+            view = self._view_of(run)
+        if dataset:
+            view.log_children(dataset)
+        return view.page
+
+    def complete(self, run: Run) -> Page:
+        with self._workspace.lock("mlflow"):
+            return self._complete(run)
 
     def catch_up(self) -> None:
-        """Log what earlier runs could not."""
-        with self._guarded(), self._workspace.lock("mlflow"):
-            self.connect()
-            self._log_missing_runs()
+        """Log what earlier runs could not, and close what they left open."""
+        mine, workspace = tracker_id(self._workspace), self._workspace
+        with workspace.lock("mlflow"):
+            ended = [
+                run.id
+                for run in workspace.runs()
+                if run.tracker == mine and not workspace.is_locked(run.id)
+            ]
+            settled = {
+                parent.data.tags[RUN_TAG]
+                for parent in (self.parents() if ended else ())
+                if COMPLETE_TAG in parent.data.tags or parent.info.lifecycle_stage == "deleted"
+            }
+            for run in map(workspace.load_run, (each for each in ended if each not in settled)):
+                if run and run.datasets:
+                    with suppress(Exception):  # one that cannot be logged must not keep others out
+                        self._complete(run)
 
-    def open(self, run: Run) -> None:
-        with self._guarded(), self._workspace.lock("mlflow"):
-            self.connect()
-            self.view = self._view_of(run)
-            # An old run that cannot be logged must not keep every later one out.
-            with suppress(Exception):
-                self._log_missing_runs()
-
-    def log(self, run: Run) -> None:
-        if self.view and not self.trouble:
-            with self._guarded():
-                self.view.log_children(run)
-
-    def close(self, run: Run) -> None:
-        if self.view and not self.trouble:
-            with self._guarded():
-                self._complete(self.view, run)
-
-    def abandon(self, status: str) -> None:
-        """End the parent at once. The next run logs the rest."""
-        if self.view and not self.trouble:
-            with self._guarded():
-                self.client.set_terminated(self.view.parent, status)
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            cause = without_passwords(str(error))[:300]
-            self.trouble = f"MLflow could not be written to; a later run will log this one. {cause}"
-
-    def connect(self) -> None:
-        home, store = self._workspace.root / "mlflow.home", self._workspace.mlflow_store
-        here = str(self._workspace.root)
-        if self._is_own and not (home.exists() and home.read_text() == here):
-            # MLflow's paths are absolute, so a moved workspace gets a new view.
-            if home.exists() and store.exists():
-                store.rename(store.with_name(f"mlflow-before-move-{int(time.time())}.db"))
-            home.write_text(here)
-        uri = tracking_uri(self._workspace)
-        self.client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI", uri))
+    def link_to_prefect(self, prefect_ui: str) -> dict[str, Page]:
+        """Mend links to a server that has moved, and give the pages of this workspace's runs."""
+        pages = {}
+        for parent in self.parents():
+            run, note = parent.data.tags[RUN_TAG], parent.data.tags.get(NOTE_TAG, "")
+            if self._workspace.run(run).exists() and parent.info.lifecycle_stage == "active":
+                pages[run] = page_of(parent, self._workspace)
+                if (mended := _OWN_PREFECT.sub(lambda _: prefect_ui, note)) != note:
+                    self.client.set_tag(parent.info.run_id, NOTE_TAG, mended)
+        return pages
 
     def experiments(self) -> list[str]:
         found = self.client.search_experiments(
@@ -88,29 +124,23 @@ class Tracker:
         )
         return [experiment.experiment_id for experiment in found]
 
-    def _log_missing_runs(self) -> None:
-        mine = tracker_id(self._workspace)
-        ended = [
-            run
-            for run in self._workspace.runs()
-            if run.tracker == mine and not self._workspace.is_locked(run.id)
-        ]
-        query = f"tags.`{RUN_TAG}` != '' and tags.`prefect.flow_run_id` != ''"
-        settled = {
-            parent.data.tags[RUN_TAG]
-            for parent in (search(self.client, self.experiments(), query) if ended else ())
-            if COMPLETE_TAG in parent.data.tags or parent.info.lifecycle_stage == "deleted"
-        }
-        for heading in ended:
-            if heading.id not in settled and (run := self._workspace.load_run(heading.id)):
-                self._complete(self._view_of(run), run)
+    def parents(self) -> Iterator[entities.Run]:
+        query = f"tags.`{RUN_TAG}` != '' and tags.`{FLOW_RUN_TAG}` != ''"
+        return search(self.client, self.experiments(), query)
 
-    def _complete(self, view: RunView, run: Run) -> None:
-        view.log_children(run)
-        view.register_champions(run)
-        has_failures = any(each.training.failures for each in run.evaluations)
-        status = "KILLED" if not run.finished else "FAILED" if has_failures else "FINISHED"
-        view.close(run, status, self._workspace.report(run.id))
+    def _complete(self, run: Run) -> Page:
+        view = self._view_of(run)
+        register_champions(self.client, run, view.log_children(), self._workspace)
+        view.close()
+        return view.page
+
+    def _set_aside_if_moved(self) -> None:
+        """MLflow's paths are absolute, so a moved workspace gets a new view."""
+        home, store = self._workspace.root / "mlflow.home", self._workspace.mlflow_store
+        if not (home.exists() and home.read_text() == str(self._workspace.root)):
+            if home.exists() and store.exists():
+                store.rename(store.with_name(f"mlflow-before-move-{int(time.time())}.db"))
+            write_atomically(home, str(self._workspace.root).encode())
 
     def _view_of(self, run: Run) -> RunView:
         name = run.study.name
@@ -124,6 +154,7 @@ class Tracker:
             if "skewbench" not in experiment.tags:
                 self.client.set_experiment_tag(number, "skewbench", "true")
         else:
-            location = self._artifacts.as_uri() if self._is_own else None
+            artifacts = self._workspace.root / "mlflow-artifacts"
+            location = artifacts.as_uri() if self._is_own else None
             number = self.client.create_experiment(name, location, _EXPERIMENT_TAGS)
         return RunView(self.client, number, run, self._workspace)

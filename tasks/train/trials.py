@@ -1,13 +1,14 @@
 """One method on one data set: reuse what the workspace has, and compute the rest."""
 
 from collections.abc import Callable
-from concurrent.futures import as_completed
+from concurrent.futures import Future
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Any
 
 from skewbench.tasks.records.training import Outcome, Status, TrainingResult
 from skewbench.tasks.train.assignment import REFIT, Assignment
-from skewbench.tasks.workers.executor import Executor
+from skewbench.tasks.workers.executor import Executor, Work, WorkerDied
 from skewbench.tasks.workspace import Workspace
 
 
@@ -18,32 +19,50 @@ class Trainer:
     fresh: bool
     on_trial: Callable[[], None]
 
-    def train(self, work: Assignment) -> TrainingResult:
+    def train(self, work: Assignment, warn: Callable[[str], None] = print) -> TrainingResult:
         numbers, model = range(len(work.splits.digests)), None
         if work.obstacle:
             trials = [Outcome(key="", status=Status.SKIPPED, cause=work.obstacle) for _ in numbers]
         else:
-            trials = self._outcomes(work, numbers, {}, self.on_trial)
+            trials = self._outcomes(work, numbers, {}, self.on_trial, warn)
         if (chosen := work.refit_settings(trials)) is not None:
-            (model,) = self._outcomes(work, [REFIT], chosen, lambda: None)
+            (model,) = self._outcomes(work, [REFIT], chosen, lambda: None, warn)
         return work.result(trials, model)
 
     def _outcomes(
-        self, work: Assignment, numbers: Any, chosen: dict[str, Any], tick: Callable[[], None]
+        self,
+        work: Assignment,
+        numbers: Any,
+        chosen: dict[str, Any],
+        tick: Callable[[], None],
+        warn: Callable[[str], None],
     ) -> list[Outcome]:
-        outcomes, pending = {}, {}
+        outcomes, pending, retried = {}, {}, set()
+        finished: SimpleQueue[Future] = SimpleQueue()
+
+        def submit(number: int, job: Work) -> None:
+            pending[future := self.executor.submit(job)] = number, job
+            future.add_done_callback(finished.put)
+
         for number in numbers:
-            key = work.key(number, chosen)
-            if not self.fresh and (kept := self.workspace.reusable(key)):
+            if not self.fresh and (kept := self.workspace.reusable(work.key(number, chosen))):
                 outcomes[number] = kept
                 tick()
-                continue
-            job = work.job(number, chosen, self.workspace, self.fresh)
-            pending[self.executor.submit(job)] = number
-        for future in as_completed(pending):
-            outcome, payload = future.result()
+            else:
+                submit(number, work.job(number, chosen, self.workspace, self.fresh))
+        while pending:
+            number, job = pending.pop(future := finished.get())
+            try:
+                outcome, payload = future.result()
+            except WorkerDied as died:
+                if number not in retried:  # the fault may have been the machine's
+                    warn(f"A fit is tried once more. {died}")
+                    retried.add(number)
+                    submit(number, job)
+                    continue
+                outcome, payload = job.failed(str(died))
             if outcome.status is Status.COMPLETED:
                 self.workspace.save_checkpoint(outcome, payload)
-            outcomes[pending.pop(future)] = outcome
+            outcomes[number] = outcome
             tick()
         return [outcomes[number] for number in numbers]

@@ -1,17 +1,22 @@
 """Fits on a Dask cluster. Each Dask thread drives the same worker process as a local run does."""
 
+import math
+import pkgutil
 import shutil
 import threading
 import uuid
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import distributed
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.workers.executor import Limits, Work
+from skewbench.tasks.workers.executor import Limits, Work, WorkerDied
+from skewbench.tasks.workers.memory import SharedMemory, megabytes_for_fits
 from skewbench.tasks.workers.worker import Worker
 
 _LEAST_WIDTH = 16  # under a batch queue or an autoscaler, workers join after the run has begun
@@ -26,6 +31,8 @@ class _WorkerPool(distributed.WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self.folder = Path(worker.local_directory) / self.name
         self._workers: dict[int, Worker] = {}
+        allowed = (worker.memory_manager.memory_limit or math.inf) / 1e6
+        self._memory = SharedMemory(min(allowed, megabytes_for_fits()))
 
     def teardown(self, worker: Any) -> None:
         for each in list(self._workers.values()):
@@ -34,7 +41,7 @@ class _WorkerPool(distributed.WorkerPlugin):
 
     def run(self, work: Work, limits: Limits) -> Any:
         if (thread := threading.get_ident()) not in self._workers:
-            self._workers[thread] = Worker(self._preload)
+            self._workers[thread] = Worker(self._preload, self._memory)
         return self._workers[thread].run(work.moved_to(self.folder), limits)
 
 
@@ -61,6 +68,7 @@ class DaskExecutor:
             self._client = distributed.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        self._check_installed(address)
         self.width = max(_LEAST_WIDTH, sum(self._client.nthreads().values()))
         self._run, self._limits = f"skewbench-{uuid.uuid4().hex}", limits
         self._delivered: dict[Path, str] = {}
@@ -68,16 +76,32 @@ class DaskExecutor:
         self._lock, self._closed = threading.Lock(), False
         self._client.register_plugin(_WorkerPool(self._run, preload))
 
+    def _check_installed(self, address: str) -> None:
+        """The scheduler too unpacks what it passes on."""
+        places = {"scheduler": self._client.run_on_scheduler, "workers": self._client.run}
+        for place, run in places.items():
+            try:
+                run(pkgutil.resolve_name, f"{__name__}:DaskExecutor")
+            except (ImportError, AttributeError) as error:
+                self._client.close()
+                raise InputError(
+                    f"Install this version of skewbench on the Dask {place} at {address}: {error}."
+                ) from None
+
     def submit(self, work: Work) -> Future[Any]:
         result: Future[Any] = Future()
 
         def settle(remote: distributed.Future) -> None:
+            settled: Callable[[], None]
             try:
-                value = remote.result()
+                settled = partial(result.set_result, remote.result())
+            except WorkerDied as died:
+                settled = partial(result.set_exception, died)
             except Exception as error:
-                value = work.failed(f"The cluster could not run it: {error!r}")
+                failure = work.failed(f"The cluster could not run it: {error!r}")
+                settled = partial(result.set_result, failure)
             if self._pending.pop(result, None) is not None:
-                result.set_result(value)
+                settled()
 
         with self._lock:
             if self._closed:

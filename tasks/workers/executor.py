@@ -24,14 +24,18 @@ class Work(Protocol):
 @dataclass(frozen=True)
 class Limits:
     seconds: float
-    megabytes: float | None  # None for most of the machine's memory
+    megabytes: float | None  # for one fit; besides, all that run on a machine share its memory
+
+
+class WorkerDied(RuntimeError):
+    """The process that had the work ended without an answer."""
 
 
 class Executor(Protocol):
     width: int  # how many fits run at once
 
     def submit(self, work: Work) -> Future[Any]:
-        """The future gives `work.run()`, or `work.failed(...)` if that hung or crashed."""
+        """The future gives `work.run()`, or `work.failed(...)` past a limit, or `WorkerDied`."""
 
     def close(self) -> None:
         """Stop at once, whatever is running."""

@@ -10,14 +10,12 @@ import tempfile
 import threading
 import time
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
-import psutil
-
 from skewbench.tasks.processes import SupervisedProcess
-from skewbench.tasks.workers.executor import COMPILING, Limits, Work
+from skewbench.tasks.workers.executor import COMPILING, Limits, Work, WorkerDied
+from skewbench.tasks.workers.memory import SharedMemory
 
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in _THREAD_VARIABLES}
@@ -31,7 +29,8 @@ class _Stopped(Exception):
 
 
 class Worker:
-    def __init__(self, preload: str) -> None:
+    def __init__(self, preload: str, memory: SharedMemory) -> None:
+        self._memory = memory
         self._preload, self._closed, self._busy = preload, False, threading.Lock()
         # A killed process cannot tidy up after itself.
         self._scratch = tempfile.TemporaryDirectory(prefix="skewbench-")
@@ -54,13 +53,14 @@ class Worker:
             try:
                 return self._exchange(work, limits)
             except _Stopped as stopped:
-                cause = str(stopped)
+                self._restart()
+                return work.failed(str(stopped))
             except (EOFError, OSError, pickle.UnpicklingError):
                 cause = _death(self._child.process.wait())
-            if self._closed:
-                raise CancelledError
-            self._restart()
-            return work.failed(cause)
+                self._restart()
+                raise WorkerDied(cause) from None
+            finally:
+                self._memory.release(self)
 
     def close(self) -> None:
         self._closed = True
@@ -70,6 +70,8 @@ class Worker:
             self._scratch.cleanup()
 
     def _restart(self) -> None:
+        if self._closed:
+            raise CancelledError from None
         self._child.stop()
         self._start()
 
@@ -87,14 +89,12 @@ class Worker:
 
     def _wait(self, limits: Limits) -> None:
         process, deadline = self._child.process, time.monotonic() + limits.seconds
-        megabytes = limits.megabytes or 0.75 * psutil.virtual_memory().total / 1e6
         assert process.stdout is not None
         while not select.select([process.stdout], [], [], _POLL_SECONDS)[0]:
             if time.monotonic() > deadline:
                 raise _Stopped(f"It ran past the time limit of {limits.seconds:g} s.")
-            with suppress(psutil.Error):
-                if psutil.Process(process.pid).memory_info().rss > megabytes * 1e6:
-                    raise _Stopped(f"It used more than the memory limit of {megabytes:,.0f} MB.")
+            if complaint := self._memory.complaint(self, process.pid, limits.megabytes):
+                raise _Stopped(complaint)
 
 
 @cache

@@ -3,15 +3,14 @@
 import json
 import random
 import signal
-import sqlite3
-import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
+from live import assert_all_gone, query, start, states
 
-from helpers import SKEWBENCH, claims, skewbench, wait_for
+from helpers import claims, skewbench, wait_for
 
 SLOW_METHOD = """
 import time
@@ -36,35 +35,8 @@ def folder(tmp_path):
     return folder
 
 
-def start(folder, *arguments):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return psutil.Popen([*SKEWBENCH, *arguments], cwd=folder, **quiet)
-
-
 def checkpoints(folder):
     return set(folder.glob(".skewbench/checkpoints/*.zip"))
-
-
-def assert_all_gone(processes, seconds):
-    def is_running(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    wait_for(lambda: not any(map(is_running, processes)), seconds)
-
-
-def states(folder):
-    """Of Prefect's flow runs and task runs, and of MLflow's runs."""
-    queries = [
-        ("prefect/prefect.db", "select state_type from flow_run order by created"),
-        ("prefect/prefect.db", "select state_type from task_run"),
-        ("mlflow.db", "select status from runs"),
-    ]
-    found = []
-    for name, query in queries:
-        with closing(sqlite3.connect(folder / ".skewbench" / name)) as database:
-            found.append([state for (state,) in database.execute(query)])
-    return found
 
 
 def finish(folder, repeats, *options):
@@ -72,7 +44,9 @@ def finish(folder, repeats, *options):
     done = skewbench(*RUN, repeats, *options, cwd=folder)
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines()[-1].startswith("Report: ") and "Mean rank" in done.stdout
-    assert len(done.stderr.splitlines()) == 1, "only the progress bar"
+    told = [line for line in done.stderr.splitlines() if not line.startswith("Starting")]
+    assert "trials to compute" in told[0] and "A rough estimate" in told[0]
+    assert all(line.startswith("Trials: ") for line in told[1:])
     return done
 
 
@@ -85,7 +59,10 @@ def test_a_stopped_run_leaves_nothing_running_and_the_next_resumes(folder, stop)
     family = [process, *process.children(recursive=True)]
     process.send_signal(stop)
     assert_all_gone(family, seconds=5)
-    kept = len(checkpoints(folder))
+    kept, gone = len(checkpoints(folder)), time.time()
+    if stop == signal.SIGINT:
+        assert set(states(folder)[1]) <= {"COMPLETED", "CANCELLED", "CRASHED"}
+        assert "CANCELLED" in states(folder)[1]
 
     finish(folder, 12)
     summary = json.loads((folder / "results/claims/summary.json").read_text())
@@ -94,6 +71,10 @@ def test_a_stopped_run_leaves_nothing_running_and_the_next_resumes(folder, stop)
     assert flow_runs == ["CRASHED", "COMPLETED"]
     assert task_runs.count("COMPLETED") >= 9 and "RUNNING" not in task_runs
     assert sorted(mlflow_runs) == ["FINISHED"] * 3 + ["KILLED"]
+    (killed,) = query(
+        folder / ".skewbench/mlflow.db", "select end_time from runs where status = 'KILLED'"
+    )
+    assert killed < 1e3 * gone, "it ended when it was stopped, not when it was next looked at"
 
 
 @pytest.mark.slow
@@ -139,3 +120,13 @@ def test_a_run_resumed_after_ctrl_c_scores_as_an_undisturbed_one(folder):
     finish(folder, 8, "--out", "calm", "--fresh")
     resumed, calm = (folder / name / "scores.csv" for name in ("resumed", "calm"))
     assert resumed.read_bytes() == calm.read_bytes()
+
+
+@pytest.mark.slow
+def test_without_a_terminal_progress_is_told_while_a_fit_goes_on(folder):
+    (folder / "pause").write_text("600")
+    process = start(folder, *RUN, "2", "--jobs", "1")
+    wait_for(lambda: "to compute" in process.said())
+    wait_for(lambda: " of 4, after 0:0" in process.said(), 60)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(10) == 130

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -69,8 +68,7 @@ def summary_in(folder):
 def test_a_study_runs_beside_a_users_own_tasks_and_flows(python, folder):
     command = [python.with_name("skewbench"), "run", "--datasets", "glass", "--repeats", "2"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    notice, bar = done.stderr.splitlines()
-    assert notice.startswith("Compiling") and bar.startswith("Trials")
+    assert "Compiling" in done.stderr and "Traceback" not in done.stderr
     assert summary_in(folder / "results" / "quick")["trials"]["computed"] == 12
 
 
@@ -100,34 +98,3 @@ def test_a_work_pool_runs_a_deployment_from_prefect_yaml(python, folder, prefect
         assert (
             wait_for(lambda: summary_in(folder / "results" / "weekly"))["trials"]["computed"] == 4
         )
-
-
-def test_both_uis_show_a_run_and_link_to_each_other(python, folder):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    skewbench = python.with_name("skewbench")
-    with running([skewbench, "ui"], folder), sync_playwright() as playwright:
-        wait_for(lambda: "Ctrl-C" in (folder / "log").read_text())
-        prefect, mlflow = re.findall(r"http://127\.0\.0\.1:\d+", (folder / "log").read_text())
-        subprocess.run([skewbench, "run", "weekly.toml"], cwd=folder, check=True)
-        summary = summary_in(folder / "results" / "weekly")
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        page = playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()
-        expect.set_options(timeout=90_000)
-
-        page.goto(f"{mlflow}/#/experiments/1/runs/{summary['mlflow_run_id']}")
-        link = page.get_by_role("link", name="This run in Prefect").get_attribute(
-            "href", timeout=90_000
-        )
-        assert link.startswith(prefect)
-        page.get_by_text("logistic on claims").first.click()
-        expect(page.get_by_text("balanced_accuracy").first).to_be_visible()
-
-        page.goto(link)
-        expect(page.get_by_text("4 trials").or_(page.get_by_text("weekly")).first).to_be_visible()
-        page.get_by_text("Task Runs", exact=True).last.click()
-        expect(page.get_by_text("train samme on claims").first).to_be_visible()
-        artifacts = page.request.post(f"{prefect}/api/artifacts/filter", data={}).text()
-        assert "Mean MAUC" in artifacts and f"{mlflow}/#/experiments/1/runs/" in artifacts

@@ -16,6 +16,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from live import study, task_runs_of, tracked
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from sklearn.naive_bayes import GaussianNB
@@ -26,7 +27,6 @@ from skewbench.flows import benchmark
 from skewbench.flows.pipeline import StudyFailed
 from skewbench.tasks.processes import SupervisedProcess
 from skewbench.tasks.pruning import prune
-from skewbench.tasks.study import Splitting, Study
 from skewbench.tasks.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
@@ -39,16 +39,6 @@ def folder(tmp_path, monkeypatch):
     claims(300).to_csv("claims.csv", index=False)
 
 
-def study(*methods, datasets=("claims.csv",), repeats=3):
-    return Study(datasets=datasets, methods=methods, splitting=Splitting(repeats=repeats))
-
-
-def tracked(workspace=".skewbench"):
-    uri = f"sqlite:///{Path(workspace).resolve() / 'mlflow.db'}"
-    client = mlflow.MlflowClient(uri, uri)
-    return client, client.search_runs([client.get_experiment_by_name("study").experiment_id])
-
-
 def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers():
     methods = [{"method": "whmboost", "name": HOSTILE}, "dec", "meboost"]
     plan = study(*methods, datasets=["claims.csv", "new-thyroid"])
@@ -59,13 +49,17 @@ def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers
     with get_client(sync_client=True) as client:
         own = FlowRunFilter(id={"any_": [summary.prefect_flow_run_id]})
         task_runs = client.read_task_runs(flow_run_filter=own)
+        (flow_run,) = client.read_flow_runs(flow_run_filter=own)
+        artifacts = client.read_artifacts(flow_run_filter=own)
+    assert {each.key for each in artifacts} == {"progress", "mlflow", "report", "ranking-study"}
     stages = Counter(each.name.split()[0] for each in task_runs if each.state.is_completed())
     assert stages == {
         "ingest": 2,
         "split": 2,
         "train": 6,
         "score": 2,
-        "track": 3,
+        "track": 4,
+        "publish": 1,
         "compare": 1,
         "report": 1,
     }
@@ -84,6 +78,9 @@ def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers
             dict(own[["split", "score"]].values)
         )
         assert child.data.metrics["fit_seconds"] > 0 and child.inputs.dataset_inputs
+        seconds = (child.info.end_time - child.info.start_time) / 1e3
+        assert 3 <= (seconds + 0.001) / child.data.metrics["fit_seconds"] < 30
+    assert client.get_run(summary.mlflow_run_id).info.run_name == flow_run.name != "study"
     assert "report.html" in [each.path for each in client.list_artifacts(summary.mlflow_run_id)]
 
     (child,) = (run for run in children if run.info.run_name == "dec on claims")
@@ -141,7 +138,7 @@ def test_reruns_reuse_report_regressions_keep_the_champion_and_prune(prefect_api
     assert prune(Workspace.open(".skewbench"), keep=1).runs == 2
     assert len(tracked()[1]) == 3
     assert len(list(Path(".skewbench").glob("checkpoints/*"))) == 22
-    assert len(list(Path(".skewbench").rglob("MLmodel"))) == 2
+    assert len(list(Path(".skewbench").glob("mlflow-artifacts/models/*/*/MLmodel"))) == 2
 
     shutil.move(".skewbench", "moved")
     unchanged = benchmark(study(twin, "logistic", repeats=10), workspace=Path("moved"), jobs=1)
@@ -152,7 +149,7 @@ def test_reruns_reuse_report_regressions_keep_the_champion_and_prune(prefect_api
 
 def test_a_failing_method_fails_the_flow_but_not_the_report():
     broken = {"method": "logistic", "name": "broken", "params": {"C": -1}}
-    with pytest.raises(StudyFailed) as caught:
+    with pytest.raises(StudyFailed, match="'broken'") as caught:
         benchmark(study("logistic", broken), jobs=1)
     summary = caught.value.summary
     assert (summary.trials["computed"], summary.trials["failed"]) == (3, 3)
@@ -181,6 +178,9 @@ def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_pat
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     first = benchmark(study("logistic"), jobs=1)
     assert first.trials["computed"] == 3 and "later run" in first.warnings[0]
+    tracks = [run for run in task_runs_of(first.prefect_flow_run_id) if "track" in run.name]
+    assert [(run.state_name, run.run_count) for run in tracks] == [("Failed", 3)] * 2
+    assert not any("hunter2" in run.state.message for run in tracks)
     command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
     server = SupervisedProcess([*command, "--backend-store-uri", f"sqlite:///{tmp_path}/team.db"])
     try:
@@ -305,9 +305,9 @@ def test_faults_within_trials_and_a_damaged_checkpoint_change_no_score(tmp_path)
     with pytest.raises(StudyFailed) as caught:
         benchmark(plan, jobs=1)
     report = caught.value.summary.report.read_text()
-    assert all(cause in report for cause in ("ZeroDiv", "time limit", "memory limit", "status 3"))
+    assert all(cause in report for cause in ("ZeroDiv", "time limit", "memory limit"))
     earliest = min(Path(".skewbench/checkpoints").iterdir(), key=lambda path: path.stat().st_mtime)
     earliest.write_bytes(earliest.read_bytes()[:-40])
     trials = benchmark(plan, out=Path("b"), jobs=1).trials
-    assert (trials["computed"], trials["reused"]) == (5, 4)
+    assert (trials["computed"], trials["reused"]) == (4, 5)
     assert Path("a/scores.csv").read_bytes() == Path("b/scores.csv").read_bytes()

@@ -6,8 +6,11 @@ import pytest
 
 from helpers import claims, evaluated, ingested
 from skewbench.tasks.train import job
+from skewbench.tasks.workers import local
 from skewbench.tasks.workers.executor import Limits
 from skewbench.tasks.workers.local import LocalExecutor
+from skewbench.tasks.workers.memory import megabytes_for_fits
+from skewbench.tasks.workspace import write_atomically
 
 MISBEHAVING = """
 import os, time
@@ -38,7 +41,6 @@ def one_worker():
         ("raise KeyError('oops')", "KeyError: 'oops' (mine.py, line 13)"),
         ("time.sleep(600)", "time limit of 5 s"),
         ("hoard = b'x' * 1_000_000_000; time.sleep(600)", "memory limit of 900 MB"),
-        ("os.kill(os.getpid(), 9)", "SIGKILL"),
     ],
 )
 def test_a_fault_fails_one_trial_and_is_not_cached(workspace, tmp_path, one_worker, fault, cause):
@@ -51,3 +53,45 @@ def test_a_fault_fails_one_trial_and_is_not_cached(workspace, tmp_path, one_work
     again = evaluated(dataset, method, workspace, 9, one_worker)
     assert [trial.reused for trial in again.training.trials] == [False] + [True] * 8
     assert again.scores == evaluated(dataset, "sklearn.naive_bayes:GaussianNB", workspace, 9).scores
+
+
+@pytest.mark.parametrize(("deaths", "status"), [(1, "completed"), (2, "failed")])
+def test_a_trial_whose_worker_died_is_tried_once_more(
+    workspace, tmp_path, one_worker, deaths, status
+):
+    (fuse := tmp_path / "fuse").touch()
+    fault = f"{deaths > 1} and fuse.touch(); os.kill(os.getpid(), 9)"
+    (tmp_path / "mine.py").write_text(MISBEHAVING.format(fuse=str(fuse), fault=fault))
+    dataset, method = ingested(claims(), workspace), f"{tmp_path}/mine.py:Model"
+    (trial,) = evaluated(dataset, method, workspace, 1, one_worker).training.trials
+    assert trial.status == status and ("SIGKILL" in trial.cause) == (status == "failed")
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [
+        ("0::/", "memory.max"),
+        ("0::/slurm/job/step", "slurm/job/memory.max"),
+        ("5:cpu:/\n4:memory:/docker/a1", "memory/memory.limit_in_bytes"),
+    ],
+)
+def test_the_memory_for_fits_is_the_containers(tmp_path, membership, file):
+    files = {"proc/self/cgroup": membership, "sys/fs/cgroup/slurm/job/step/memory.max": "max"}
+    for name, text in (files | {f"sys/fs/cgroup/{file}": "400000000\n"}).items():
+        write_atomically(tmp_path / name, text.encode())
+    assert megabytes_for_fits(tmp_path) == 300
+
+
+@pytest.mark.slow
+def test_workers_share_the_memory_and_one_alone_may_have_it_all(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "megabytes_for_fits", lambda: 1000)
+    (fuse := tmp_path / "fuse").touch()
+    fault = "hoard = b'x' * 600_000_000; time.sleep(8)"
+    code = MISBEHAVING.format(fuse=str(fuse), fault=fault).replace("fuse.unlink()", "")
+    (tmp_path / "mine.py").write_text(code)
+    dataset, method = ingested(claims(), workspace), f"{tmp_path}/mine.py:Model"
+    with closing(LocalExecutor(2, Limits(60, None), job.__name__)) as executor:
+        trials = evaluated(dataset, method, workspace, 2, executor).training.trials
+    failed, completed = sorted(trials, key=lambda trial: trial.status == "completed")
+    assert "together passed the memory limit of 1,000 MB" in failed.cause
+    assert completed.status == "completed"
