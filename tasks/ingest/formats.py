@@ -28,8 +28,8 @@ from skewbench.tasks.ingest.statistical import read_statistical
 from skewbench.tasks.ingest.workbook import read_workbook
 from skewbench.tasks.records.dataset import ReadingRules
 
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_CODE_PAGES = ["cp1252", "cp1251", "gbk", "cp932"]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
+_OTHERS = ["utf_16_le", "utf_16_be", "cp1252", "cp1251", "gbk", "cp932"]
 _MOST_WRAPPINGS = 3
 # More than this is held only once it has been found to be within the limits.
 _HELD_UNMEASURED = 200_000_000
@@ -154,10 +154,11 @@ def _as_utf8(data: bytes, hints: Hints) -> tuple[bytes, str]:
             raise InputError(f"It cannot be read with --encoding {encoding}: {error}.") from None
     else:
         kept = hints.trained and hints.trained.encoding
-        candidates = _UNICODE + ([kept] if kept else _CODE_PAGES)
+        candidates = _UNICODE + ([kept] if kept else _OTHERS)
         matches = charset_normalizer.from_bytes(
             data, cp_isolation=candidates, threshold=20, preemptive_behaviour=False
         )
+        # The ranking can put Shift JIS above well-formed UTF-8 that has many accents.
         best = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
         encoding = best.encoding if best else ""
         text = data if encoding == "utf_8" else str(best).encode()

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-_NAMED_MONTH = r"\d{1,2}\.?[- ][A-Za-z]{3,9}\.?,?[- ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+_NAMED_MONTH = rf"\d{{1,2}}\.?[- ]{_MONTH},?[- ]\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}}"
 _YEAR_FIRST = r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
 _YEAR_LAST = r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})(?:$|,? +|[,T])"
 _DOTTED = r"(?:0?\d|1[012])\. ?(?:0?\d|1[012])\. ?\d{4}"

@@ -58,7 +58,6 @@ def test_a_slip_gets_status_2_and_the_nearest_name(capsys, command, message):
             for method in [
                 'method="auto"',
                 'method="whmboost-a"',
-                'method="dec", params={Cs=[1, 2]}',
                 'method="sklearn.linear_model:RidgeClassifierCV"',
             ]
         ),

@@ -2,13 +2,13 @@
 
 import csv
 import gzip
-import io
-import zipfile
+import lzma
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from files import binary, numbered, zipped
 from helpers import claims
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest import limits
@@ -18,21 +18,6 @@ from skewbench.tasks.study import DatasetSpec
 
 TABLE = claims()
 CLEAN = TABLE.to_csv(index=False)
-
-
-def binary(write):
-    buffer = io.BytesIO()
-    write(buffer)
-    return buffer.getvalue()
-
-
-def zipped(**files):
-    def write(buffer):
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, text in files.items():
-                archive.writestr(name, text)
-
-    return binary(write)
 
 
 def as_arff(sparse):
@@ -76,6 +61,15 @@ SAVED = {
     "zip": zipped(**{"a/claims.csv": CLEAN, "__MACOSX/._claims.csv": "x", "README.txt": "x"}),
     "xlsx": binary(lambda buffer: TABLE.to_excel(buffer, index=False, startrow=2, startcol=1)),
     "parquet": binary(TABLE.to_parquet),
+    "feather": binary(TABLE.to_feather),
+    "ods": binary(lambda buffer: TABLE.to_excel(buffer, index=False, engine="odf")),
+    "json lines": TABLE.to_json(orient="records", lines=True, date_format="iso"),
+    "json array": TABLE.to_json(orient="records", date_format="iso", indent=1),
+    "xz": lzma.compress(CLEAN.encode()),
+    "R's write.table": TABLE.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+    "a delimiter after each row": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "a footer padded by a spreadsheet": CLEAN + ",,,,,\nExported on Monday,,,,,by Ann\n",
+    "a footer of psql": CLEAN + "(160 rows)\n",
     "arff": as_arff(sparse=False),
     "sparse arff": as_arff(sparse=True),
 }
@@ -142,10 +136,6 @@ def test_labels_stay_as_written_and_unlabelled_rows_are_counted(read):
     assert "2 rows without a label" in " ".join(each.message for each in dataset.findings)
 
 
-def numbered(template, count=60):
-    return "".join(template.format(n=n, c="ab"[n % 2], d=n % 12 + 1) + "\n" for n in range(count))
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -166,6 +156,12 @@ def numbered(template, count=60):
         (gzip.compress(CLEAN.encode())[:-30], "cut off"),
         (SAVED["parquet"][:-30], "cut off"),
         (SAVED["xlsx"][:-300], "cut off"),
+        (SAVED["feather"][:-30], "cut off"),
+        (SAVED["json lines"][:-30], "Line 160 is not JSON"),
+        ("x,z,label\n1,1,a\n2,2,b\n3\n", "Row 4 has 1 cell.*cut off"),
+        ("town,z,label\nRome,1,a\nOslo,2,b\nPar", "Row 4 has 1 cell.*cut off"),
+        ('x,note,label\n1,ok,a\n2,"best,b\n3,fine,a\n4,"so" so,b\n', "Row 3 opens a quote"),
+        ("x,label\n25/01/2024,a\n01/25/2024,b\n", "row 3.*day first"),
         (zipped(a=CLEAN, b=CLEAN), "one table"),
         (bytes(range(256)) * 9, "not a table"),
     ],
@@ -197,8 +193,9 @@ def test_an_option_settles_an_ambiguous_file(read):
 @pytest.mark.parametrize(
     ("limit", "value", "way"),
     [("bytes unpacked", 5000, way) for way in ("gzip", "zip", "xlsx")]
-    + [("rows", 100, way) for way in ("title", "arff", "parquet", "xlsx")]
-    + [("columns", 5, way) for way in ("title", "arff", "parquet")],
+    + [("rows", 100, way) for way in ("title", "arff", "parquet", "xlsx", "ods")]
+    + [("rows", 100, way) for way in ("gzip", "feather", "json lines", "json array")]
+    + [("columns", 5, way) for way in ("title", "arff", "parquet", "json lines")],
 )
 def test_input_past_a_limit_is_refused(monkeypatch, limit, value, way):
     monkeypatch.setitem(limits.LIMITS, limit, value)

@@ -9,15 +9,19 @@ import pytest
 
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.catalogue import entries, look_up
-from skewbench.tasks.ingest.store import ingest
+from skewbench.tasks.ingest.store import ingest, load_table
 from skewbench.tasks.study import DatasetSpec
+from skewbench.tasks.workspace import write_atomically
 
 ARFF = b"@relation r\n@attribute kind {a,None}\n@attribute x numeric\n@attribute z {p,q}\n@data\n"
 ARFF += b"a,1.5,p\nNone,2,q\na,?,q\na,4,p\n"
+SPARSE = b"@relation r\n@attribute row real\n@attribute kind {a,b}\n@attribute x real\n"
+SPARSE += b"@attribute at date yyyy-MM-dd\n@data\n{1 b, 3 2024-01-02}\n{0 1, 2 5, 3 2024-03-04}\n"
 DESCRIPTION = """<oml:data_set_description xmlns:oml="http://openml.org/openml">
-<oml:id>7</oml:id><oml:name>r</oml:name><oml:version>1</oml:version><oml:format>ARFF</oml:format>
+<oml:id>{id}</oml:id><oml:name>r</oml:name><oml:version>1</oml:version><oml:format>ARFF</oml:format>
 <oml:description>d</oml:description><oml:upload_date>2020-01-01T00:00:00</oml:upload_date>
-<oml:url>{url}/table</oml:url><oml:default_target_attribute>kind</oml:default_target_attribute>
+<oml:url>{url}/{file}</oml:url><oml:default_target_attribute>kind</oml:default_target_attribute>
+<oml:row_id_attribute>row</oml:row_id_attribute>
 <oml:status>active</oml:status><oml:md5_checksum>{md5}</oml:md5_checksum>
 </oml:data_set_description>"""
 
@@ -32,8 +36,17 @@ def server(monkeypatch):
             if self.path.endswith(("/slow", "/data/8")):
                 done.wait(30)
                 return
-            description = DESCRIPTION.format(url=url, md5=hashlib.md5(ARFF).hexdigest())
-            body = {"/table": ARFF, "/api/v1/xml/data/7": description.encode()}.get(self.path)
+            bodies = {}
+            for number, file, arff in [(7, "table", ARFF), (9, "sparse", SPARSE)]:
+                facts = {
+                    "id": number,
+                    "url": url,
+                    "file": file,
+                    "md5": hashlib.md5(arff).hexdigest(),
+                }
+                bodies[f"/api/v1/xml/data/{number}"] = DESCRIPTION.format(**facts).encode()
+                bodies[f"/{file}"] = arff
+            body = bodies.get(self.path)
             self.send_response(200 if body else 404)
             self.end_headers()
             self.wfile.write(body or b"")
@@ -77,6 +90,23 @@ def test_openml_through_its_own_client(server, workspace):
     dataset = ingest(DatasetSpec(openml=7), workspace)
     assert (dataset.target, dataset.classes) == ("kind", {"None": 1, "a": 3})
     assert (dataset.columns, dataset.missing_cells) == ({"x": "numeric", "z": "categorical"}, 1)
+
+
+def test_openml_with_sparse_rows_dates_and_a_row_id(server, workspace):
+    table = load_table(ingest(DatasetSpec(openml=9), workspace), workspace)
+    assert table.astype("str").to_dict("list") == {
+        "x": ["0.0", "5.0"],
+        "at": ["2024-01-02", "2024-03-04"],
+        "kind": ["b", "a"],
+    }
+
+
+def test_a_download_that_an_older_workspace_kept_is_used(server, workspace):
+    frame = pd.DataFrame({"kind": [*"abb"], "x": [1, 2, 3]})
+    frame.attrs = {"target": "kind"}
+    write_atomically(workspace.download("openml-7.parquet"), frame.to_parquet())
+    assert ingest(DatasetSpec(openml=7), workspace).classes == {"a": 1, "b": 2}
+    assert not server[1]
 
 
 def test_openml_has_a_time_limit(server, workspace, monkeypatch):
