@@ -4,7 +4,7 @@ import numpy as np
 
 from skewbench.algorithms import metrics
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.scoring import METRICS, Input, Predictions, merit
+from skewbench.algorithms.scoring import Input, Metric, Predictions, as_metric, merit
 
 _POWERS = np.linspace(0, 1.5, 16)
 _NUDGES = np.exp(np.linspace(-2, 2, 17))
@@ -13,14 +13,14 @@ _ROWS_FOR_OWN_WEIGHT = 100
 
 
 def fit_class_weights(
-    truth: Ints, probabilities: Floats, metric: str, positive: int | None
+    truth: Ints, probabilities: Floats, metric: str | Metric, positive: int | None
 ) -> Floats:
     """Weights that serve `metric` on these held-out probabilities.
 
     A metric that ignores decisions gets the weights for balanced accuracy. The search runs along
     weight = share of the class ^ -power, and then over each large class's own weight.
     """
-    metric = metric if METRICS[metric].reads is Input.COUNTS else "balanced_accuracy"
+    metric = metric if as_metric(metric).reads is Input.COUNTS else "balanced_accuracy"
     sizes = np.bincount(truth, minlength=probabilities.shape[1])
 
     def best(candidates: Floats) -> Floats:
@@ -40,7 +40,7 @@ def fit_class_weights(
 
 
 def _score(
-    truth: Ints, predicted: Ints, probabilities: Floats, metric: str, positive: int | None
+    truth: Ints, predicted: Ints, probabilities: Floats, metric: str | Metric, positive: int | None
 ) -> float:
     # A trace of mean recall gives a slope where the metric is flat, as G-mean is at 0.
     counts = metrics.confusion(truth, predicted, probabilities.shape[1])

@@ -63,6 +63,10 @@ def specificities(counts: Ints) -> Floats:
     return (1 - _ratio(false_alarms, sizes.sum() - sizes))[sizes > 0]
 
 
+def precisions(counts: Ints) -> Floats:
+    return _ratio(np.diagonal(counts), counts.sum(axis=0))[counts.sum(axis=1) > 0]
+
+
 def f1_scores(counts: Ints) -> Floats:
     sizes = counts.sum(axis=1)
     return _ratio(2 * np.diagonal(counts), sizes + counts.sum(axis=0))[sizes > 0]
@@ -113,6 +117,12 @@ def average_precision(is_positive: np.ndarray, scores: Floats) -> float:
 def log_loss(truth: Ints, probabilities: Floats) -> float:
     of_truth = probabilities[np.arange(len(truth)), truth]
     return float(-np.log(np.clip(of_truth, LOG_LOSS_CLIP, 1)).mean())
+
+
+def brier(truth: Ints, probabilities: Floats) -> float:
+    """Of two classes only one counts, as is the custom, since their errors are the same."""
+    errors = probabilities - np.eye(probabilities.shape[1])[truth]
+    return float((errors**2).sum(axis=1).mean() / (2 if probabilities.shape[1] == 2 else 1))
 
 
 def _ratio(numerator: ArrayLike, denominator: np.ndarray) -> Floats:

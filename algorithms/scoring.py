@@ -20,6 +20,19 @@ class Predictions:
     probabilities: Floats
     decisions: Floats | None = None  # for methods whose probabilities are not their own
 
+    @classmethod
+    def joined(cls, parts: list["Predictions"]) -> "Predictions":
+        decisions = [each.decisions for each in parts if each.decisions is not None]
+        return cls(
+            np.concatenate([each.predicted for each in parts]),
+            np.vstack([each.probabilities for each in parts]),
+            np.vstack(decisions) if len(decisions) == len(parts) else None,
+        )
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        decisions = None if self.decisions is None else self.decisions[rows]
+        return Predictions(self.predicted[rows], self.probabilities[rows], decisions)
+
     @property
     def ranking_scores(self) -> Floats:
         return self.probabilities if self.decisions is None else self.decisions
@@ -32,6 +45,7 @@ class LabelledPredictions:
     truth: Ints
     predictions: Predictions
     positive: int | None
+    costs: Floats | None = None  # as [true class, predicted class]; by default 1 for each error
 
     @cached_property
     def counts(self) -> Ints:
@@ -40,6 +54,10 @@ class LabelledPredictions:
 
     def of_interest(self, per_class: Floats) -> float:
         return float(per_class.mean() if self.positive is None else per_class[self.positive])
+
+    def cost(self) -> float:
+        costs = 1 - np.eye(len(self.counts)) if self.costs is None else self.costs
+        return float((self.counts * costs).sum() / self.counts.sum())
 
     def average_precision(self) -> float:
         scores = self.predictions.ranking_scores
@@ -127,6 +145,22 @@ METRICS = {
         "The mean of the classes' F1 scores.",
         lambda m: float(metrics.f1_scores(m.counts).mean()),
     ),
+    "precision": Metric(
+        "precision",
+        "The share of alarms that are right, or 0 if there are none; with more classes, its mean.",
+        lambda m: m.of_interest(metrics.precisions(m.counts)),
+    ),
+    "f1": Metric(
+        "F1",
+        "The harmonic mean of the positive class's precision and recall; with more, macro F1.",
+        lambda m: m.of_interest(metrics.f1_scores(m.counts)),
+    ),
+    "cost": Metric(
+        "cost",
+        "The mean cost of a row, at the study's costs or else 1 for each error. Lower is better.",
+        LabelledPredictions.cost,
+        higher_is_better=False,
+    ),
     "average_precision": Metric(
         "average precision",
         "The area under the positive class's precision-recall curve; with more classes, its mean.",
@@ -140,17 +174,31 @@ METRICS = {
         higher_is_better=False,
         reads=Input.PROBABILITIES,
     ),
+    "brier": Metric(
+        "Brier score",
+        "The probabilities' mean squared error; with more classes, their sum. Lower is better.",
+        lambda m: metrics.brier(m.truth, m.predictions.probabilities),
+        higher_is_better=False,
+        reads=Input.PROBABILITIES,
+    ),
 }
 
 
-def merit(metric: str, truth: Ints, predictions: Predictions, positive: int | None) -> float:
-    return METRICS[metric].merit(LabelledPredictions(truth, predictions, positive))
+def as_metric(metric: str | Metric) -> Metric:
+    """Wherever a metric is aimed at, it may be one of these by name, or any other."""
+    return METRICS[metric] if isinstance(metric, str) else metric
 
 
-def expected_merit(metric: str, predictions: Predictions, positive: int | None) -> float:
+def merit(
+    metric: str | Metric, truth: Ints, predictions: Predictions, positive: int | None
+) -> float:
+    return as_metric(metric).merit(LabelledPredictions(truth, predictions, positive))
+
+
+def expected_merit(metric: str | Metric, predictions: Predictions, positive: int | None) -> float:
     """A metric of counts, on the confusion matrix that the probabilities themselves expect."""
     likeliest = predictions.probabilities.argmax(axis=1)
-    return METRICS[metric].merit(_ExpectedPredictions(likeliest, predictions, positive))
+    return as_metric(metric).merit(_ExpectedPredictions(likeliest, predictions, positive))
 
 
 def rarer_of_two(sizes: Floats) -> int | None:

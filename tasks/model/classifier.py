@@ -1,4 +1,4 @@
-"""A fitted pipeline, with the calibration and the decision rule that follow it."""
+"""A fitted pipeline, with the calibration and the decision rules that follow it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.calibration import Calibration
+from skewbench.algorithms.operating_point import OperatingPoint
 from skewbench.algorithms.scoring import Predictions
 from skewbench.algorithms.validation import widen
+from skewbench.tasks.model.encoder import TableEncoder
 
-_ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 50_000
+_NEVER = -1e300  # the decision value of a class that was not trained on
 
 
 def class_scores(estimator: Any, X: Floats, present: Ints, n_classes: int) -> Floats:
@@ -44,11 +48,18 @@ class Classifier:
     present: Ints  # the classes that the training rows had
     n_classes: int
     calibrator: Any = None  # turns scores into probabilities, for an estimator without them
-    class_weights: Floats | None = None  # the fitted decision rule
+    class_weights: Floats | None = None  # the decision rule for the study's metric
+    # A saved model's alone, since they are learned from all the trials' test rows.
+    calibration: Calibration | None = None
+    operating_point: OperatingPoint | None = None
 
     @property
     def estimator(self) -> Any:
         return self.pipeline["model"]
+
+    @property
+    def encoder(self) -> TableEncoder:
+        return self.pipeline["encode"]
 
     def probabilities_from(self, scores: Floats) -> Floats:
         if self.calibrator is None:
@@ -58,20 +69,30 @@ class Classifier:
         )
 
     def predict(self, frame: pd.DataFrame) -> Predictions:
-        own_numbers, predicted, parts = np.arange(len(self.present)), [], []
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            X = self.pipeline["encode"].transform(frame.iloc[start : start + _ROWS_AT_ONCE])
-            parts.append(class_scores(self.estimator, X, own_numbers, len(own_numbers)))
-            if self.class_weights is None:
-                predicted.append(votes(self.estimator, X, own_numbers))
-        scores = np.vstack(parts)
-        probabilities = self.probabilities_from(scores)
-        if self.class_weights is not None:
-            predicted = [(probabilities * self.class_weights).argmax(axis=1)]
-        return Predictions(
-            self.present[np.concatenate(predicted)],
-            widen(probabilities, self.present, self.n_classes),
-            widen(scores, self.present, self.n_classes, scores.min() - 1)
-            if self.calibrator
-            else None,
-        )
+        starts = range(0, len(frame), ROWS_AT_ONCE)
+        parts = (self.encoder.transform(frame.iloc[at : at + ROWS_AT_ONCE]) for at in starts)
+        return Predictions.joined([self._predict_encoded(X) for X in parts])
+
+    def probabilities_of(self, X: Floats) -> Floats:
+        """From encoded rows."""
+        return self._calibrated(self.probabilities_from(self._scores(X)))
+
+    def _predict_encoded(self, X: Floats) -> Predictions:
+        scores = self._scores(X)
+        own = self.probabilities_from(scores)
+        probabilities = self._calibrated(own)
+        if self.operating_point:
+            predicted = self.operating_point.decide(probabilities)
+        elif self.class_weights is not None:
+            predicted = self.present[(own * self.class_weights).argmax(axis=1)]
+        else:
+            predicted = votes(self.estimator, X, self.present)
+        decisions = widen(scores, self.present, self.n_classes, _NEVER) if self.calibrator else None
+        return Predictions(predicted, probabilities, decisions)
+
+    def _scores(self, X: Floats) -> Floats:
+        return class_scores(self.estimator, X, np.arange(len(self.present)), len(self.present))
+
+    def _calibrated(self, own: Floats) -> Floats:
+        probabilities = widen(own, self.present, self.n_classes)
+        return self.calibration(probabilities) if self.calibration else probabilities

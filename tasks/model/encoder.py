@@ -81,6 +81,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             for block in part.blocks
         ]
 
+    @property
+    def places(self) -> dict[str, slice]:
+        """Where each of the table's columns lies in the matrix."""
+        return {name: columns for name, _, columns in self._placed()}
+
     def _placed(self) -> Iterator[tuple[str, Part, slice]]:
         start = 0
         for name, part in zip(self.kinds, self.parts_, strict=True):

@@ -10,7 +10,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.capabilities import Settings
-from skewbench.algorithms.scoring import METRICS, Input, Predictions, merit
+from skewbench.algorithms.scoring import Input, Metric, Predictions, as_metric, merit
 from skewbench.tasks.methods.method import Method
 from skewbench.tasks.model.classifier import class_scores, votes
 from skewbench.tasks.train.pipeline import TrainingData, fit_pipeline
@@ -58,7 +58,9 @@ def out_of_fold(
     return OutOfFold(scores, predicted, are_probabilities, time.perf_counter() - started)
 
 
-def best_candidate(found: OutOfFold, metric: str, data: TrainingData, positive: int | None) -> int:
+def best_candidate(
+    found: OutOfFold, metric: str | Metric, data: TrainingData, positive: int | None
+) -> int:
     """The one with the best mean over the inner folds.
 
     Ties, as when G-mean is 0 throughout, go to the better balanced accuracy, then to the first.
@@ -68,7 +70,7 @@ def best_candidate(found: OutOfFold, metric: str, data: TrainingData, positive: 
 
     def merits(at: int) -> list[float]:
         scores, predicted = found.scores[at], found.predicted[at]
-        if METRICS[metric].reads is Input.PROBABILITIES and not found.are_probabilities:
+        if as_metric(metric).reads is Input.PROBABILITIES and not found.are_probabilities:
             classes = np.arange(len(data.classes))
             scores = class_scores(fit_calibrator(scores, truth), scores, classes, len(classes))
         each = [(truth[fold], Predictions(predicted[fold], scores[fold])) for fold in folds]

@@ -30,6 +30,10 @@ def test_every_metric_matches_its_reference(seed):
         "macro_f1": sklearn.f1_score(y, guess, average="macro"),
         "average_precision": sklearn.average_precision_score(y, scores),
         "log_loss": sklearn.log_loss(y, p),
+        "precision": sklearn.precision_score(y, guess, average=average),
+        "f1": sklearn.f1_score(y, guess, average=average),
+        "brier": sklearn.brier_score_loss(y, scores),
+        "cost": sklearn.zero_one_loss(y, guess),
     }
     labelled = LabelledPredictions(y, Predictions(guess, p), 1 if is_binary else None)
     assert {name: each.score(labelled) for name, each in METRICS.items()} == pytest.approx(expected)
