@@ -14,7 +14,7 @@ _BINS, _CATEGORIES = 10, 20
 
 
 class Drift(NamedTuple):
-    index: float  # the population stability index
+    psi: float  # the population stability index
     p: float  # the chance of so large an index, were the rows drawn as training's were
 
 

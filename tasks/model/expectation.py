@@ -19,8 +19,8 @@ _MOST_ROWS = 20_000  # a larger file is given this one's interval, which is narr
 class Expectation:
     """It holds no row's features, and its order is random."""
 
-    truth: Ints
-    predicted: Ints
+    truth: np.ndarray  # these three in small types, since a saved model carries them
+    predicted: np.ndarray
     probabilities: np.ndarray
     positive: int | None
     costs: Floats | None

@@ -68,7 +68,7 @@ class HeldOut:
         own = self.once_each()
         calibration = Calibration.fit(own.predictions.probabilities, own.truth)
         probabilities = calibration(own.predictions.probabilities)
-        return calibration, goal and goal.operating_point(probabilities, own.truth)
+        return calibration, goal.operating_point(probabilities, own.truth) if goal else None
 
     def finished(self, calibration: Calibration, point: OperatingPoint | None) -> Self:
         probabilities = calibration(self.predictions.probabilities)

@@ -67,7 +67,9 @@ class Job:
             if issubclass(each.category, FallbackWarning | ConvergenceWarning)
         }
         busy = time.perf_counter() - started
-        return outcome.model_copy(update={"notes": sorted(notes), "busy_seconds": busy}), payload
+        return outcome.model_copy(
+            update={"notes": sorted({*notes, *outcome.notes}), "busy_seconds": busy}
+        ), payload
 
     def failed(self, cause: str) -> tuple[Outcome, bytes]:
         return Outcome(key=self.key, status=Status.FAILED, cause=cause), b""
@@ -97,6 +99,7 @@ class Job:
         outcome = Outcome(
             key=self.key,
             status=Status.COMPLETED,
+            notes=getattr(fitted.classifier.estimator, "notes_", []),
             chosen=fitted.chosen,
             parameters={} if len(split.test) else parameters,
             seconds=seconds,
