@@ -15,10 +15,11 @@ from skewbench.tasks.compare.results import Comparison, Versus
 from skewbench.tasks.compare.standings import standings
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.raw_table import column_names
-from skewbench.tasks.methods.own_code import PICKLED, pickled
+from skewbench.tasks.methods.defaults import with_repeats
+from skewbench.tasks.methods.own_code import stored
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.score.evaluation import score_table
-from skewbench.tasks.study import DatasetSpec, MethodSpec, Splitting
+from skewbench.tasks.study import DatasetSpec, MethodSpec
 from skewbench.tasks.study_file import anchored, validated
 from skewbench.tasks.values.text import as_text
 from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace, write_atomically
@@ -31,6 +32,8 @@ class Results:
     comparison: pd.DataFrame  # a row for each metric and method
     failures: list[str]
     report: Path
+    beats: list[tuple[str, str]]  # all that is claimed on the study's metric, as (better, worse)
+    lead_is_real: bool
 
     def __repr__(self) -> str:
         return "\n".join([self.verdict, *self.failures, f"Report: {self.report}"])
@@ -62,11 +65,10 @@ def evaluate(
         "datasets": [{"name": name, "path": _stored(data, store), "target": target} | reading],
         "methods": [_method(title, method, store) for title, method in named],
     }
+    study = validated(fields | settings)
     if repeats is not None:
-        settings["splitting"] = dict(settings.get("splitting") or Splitting()) | {
-            "repeats": repeats
-        }
-    study = anchored(validated(fields | settings), Path.cwd())
+        study = validated(dict(study) | {"splitting": with_repeats(study.splitting, repeats)})
+    study = anchored(study, Path.cwd())
     with prefect_session(workspace), _quiet_prefect():
         from skewbench.flows.pipeline import StudyFailed, benchmark
 
@@ -77,8 +79,11 @@ def evaluate(
     run = store.load_run(summary.prefect_flow_run_id)
     assert run is not None
     scores = score_table([each for each in run.evaluations if each.training.ranked])
-    comparison = _as_frame(standings(run).comparisons)
-    return Results(summary.verdict, scores, comparison, summary.failures, summary.report)
+    comparisons = standings(run).comparisons
+    main, table = comparisons[run.study.metric], _as_frame(comparisons)
+    return Results(
+        main.verdict, scores, table, summary.failures, summary.report, main.beats, main.lead_is_real
+    )
 
 
 @contextmanager
@@ -115,16 +120,15 @@ def _stored(data: pd.DataFrame, workspace: Workspace) -> Path:
 def _method(title: str, given: Any, workspace: Workspace) -> dict[str, Any]:
     fields = dict(given) if isinstance(given, Mapping | MethodSpec) else {"method": given}
     if not isinstance(estimator := fields.get("method", ""), str):
-        kind, code = getattr(estimator, "__name__", type(estimator).__name__), pickled(estimator)
-        write_atomically(workspace.code(digest(code)), code)
-        fields = {"name": kind} | fields | {"method": f"{PICKLED}{digest(code)}:{kind}"}
+        reference = stored(estimator, workspace)
+        fields = {"name": reference.rpartition(":")[2]} | fields | {"method": reference}
     return fields | ({"name": title} if title else {})
 
 
 def _as_frame(comparisons: dict[str, Comparison]) -> pd.DataFrame:
     rows = [
         {"metric": metric, "method": method, "rank": rank, "mean": result.means[method]}
-        | {"control": result.control}
+        | {"control": result.control, "verdict": result.standing(method, str(result.control))}
         | pd.json_normalize(versus.model_dump(), sep="_").iloc[0].to_dict()
         for metric, result in comparisons.items()
         for method, rank in result.ranks.items()

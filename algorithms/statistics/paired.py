@@ -14,6 +14,7 @@ from skewbench.algorithms.statistics.ranks import TIE, midranks
 
 _DRAWS = 10_000
 _PRIOR_STRENGTH = 0.5
+_MOST_EXACT = 50  # data sets; beyond them, the signed-rank sum is as good as normal
 
 
 class Effect(NamedTuple):
@@ -36,16 +37,37 @@ def wins_ties_losses(differences: Floats) -> tuple[int, int, int]:
 
 
 def wilcoxon(differences: Floats) -> float:
-    """The two-sided p of the signed-rank test over data sets. Ties carry no evidence."""
-    untied = differences[np.abs(differences) > TIE]
-    if len(untied) < 2:
-        return 1.0
-    return _signed_rank_p(tuple(sorted(np.sign(untied) * midranks(-np.abs(untied)[None])[0])))
+    """The two-sided p of the signed-rank test over data sets."""
+    return float(signed_rank_tests(differences[:, None])[0][0])
 
 
-@lru_cache(maxsize=4096)
-def _signed_rank_p(signed_ranks: tuple[float, ...]) -> float:
-    return float(stats.wilcoxon(signed_ranks).pvalue)
+def signed_rank_tests(differences: Floats) -> tuple[Floats, Floats]:
+    """For each column, Wilcoxon's two-sided p and the sign that it favours.
+
+    A difference of zero carries no evidence, and equal differences share their rank.
+    """
+    signs = (np.sign(differences) * (np.abs(differences) > TIE)).T
+    ranks = midranks(-np.abs(differences.T * signs)) - (signs == 0).sum(axis=1, keepdims=True)
+    p = [_signed_rank_p(row[row != 0]) for row in signs * ranks]
+    return np.array(p), np.sign((signs * ranks).sum(axis=1))
+
+
+def _signed_rank_p(signed_ranks: Floats) -> float:
+    if len(signed_ranks) > _MOST_EXACT:
+        return float(stats.wilcoxon(signed_ranks, method="asymptotic").pvalue)
+    doubled = np.rint(2 * signed_ranks).astype(int)  # a shared rank may end in a half
+    lesser_sum = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
+    return min(2 * float(_rank_sum_cdf(tuple(np.sort(np.abs(doubled)).tolist()))[lesser_sum]), 1.0)
+
+
+@lru_cache(maxsize=256)
+def _rank_sum_cdf(ranks: tuple[int, ...]) -> Floats:
+    """Of the sum of the ranks whose coins fall heads. With ties, scipy tries every fall in turn."""
+    ways = np.zeros(sum(ranks) + 1)
+    ways[0] = 1
+    for rank in ranks:
+        ways[rank:] = ways[rank:] + ways[:-rank]
+    return ways.cumsum() / 2.0 ** len(ranks)
 
 
 def bayesian_signed_rank(differences: Floats, rope: float) -> Odds:

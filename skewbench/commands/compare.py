@@ -14,7 +14,8 @@ from skewbench.tasks.folders import out_folder
 def main(options: Namespace) -> int:
     if not (0 < options.test_share < 1 and options.rope >= 0):
         raise InputError("--test-share must be between 0 and 1, and --rope at least 0.")
-    scores = read_scores(options.file)
+    out = out_folder("", options.out, [options.file]) if options.out else None
+    scores, notes = read_scores(options.file)
     methods, metrics = (list(scores[column].unique()) for column in ("method", "metric"))
     for kind, name, known in [
         ("control", options.control, methods),
@@ -32,21 +33,21 @@ def main(options: Namespace) -> int:
             methods,
             higher_is_better(metric) and not options.lower_is_better,
             settings,
-        )
+        ).with_notes(notes)
         for metric in sorted(metrics, key=lambda metric: metric != options.metric)
     }
-    if options.out:
+    if out:
         from skewbench.tasks.report import figures, sections
 
-        out = out_folder("", options.out)
         with figures.styled():
-            sections.scores_page(options.file.stem, scores, comparisons, options.rope).write(out)
+            page = sections.scores_page(options.file.stem, scores, comparisons, options.rope, {})
+            page.write(out)
         (out / "comparison.json").write_text(comparison_json(comparisons), encoding="utf-8")
     if options.json:
         sys.stdout.write(comparison_json(comparisons))
         return 0
     for result in comparisons.values():
         show_ranking(result.model_dump())
-    if options.out:
-        say(f"Report: {options.out.resolve() / 'report.html'}")
+    if out:
+        say(f"Report: {out.resolve() / 'report.html'}")
     return 0

@@ -6,8 +6,9 @@ from typing import Any
 
 from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.ingest.catalogue import look_up
+from skewbench.tasks.methods.defaults import with_repeats
 from skewbench.tasks.methods.registry import METHODS
-from skewbench.tasks.study import DatasetSpec, MethodSpec, Splitting, Study
+from skewbench.tasks.study import DatasetSpec, MethodSpec, Study
 from skewbench.tasks.study_file import anchored, built_in_studies, load_study, validated
 
 _TABLE_OPTIONS = ["target", "positive", "drop", "keep", "categorical", "group", "time"]
@@ -53,7 +54,7 @@ def study_from(options: Namespace) -> Study:
         if options.control is None and study.control not in options.methods:
             fields["control"] = None
     if options.repeats:
-        fields["splitting"] = dict(study.splitting or Splitting()) | {"repeats": options.repeats}
+        fields["splitting"] = with_repeats(study.splitting, options.repeats)
     study = anchored(validated(fields), Path.cwd())
     for spec in study.datasets:
         if spec.catalogue:

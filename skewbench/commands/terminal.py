@@ -26,22 +26,23 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     (console if console.is_terminal else Console(width=1000)).print(table)
 
 
-def show_ranking(result: dict[str, Any]) -> None:
-    """`result` is one metric's entry in comparison.json."""
+def show_ranking(entry: dict[str, Any]) -> None:
+    """`entry` is one metric's, in comparison.json."""
+    # Not at the top: it brings scipy, which the commands that only print do without.
+    from skewbench.tasks.compare.results import Comparison
 
-    def against_control(method: str) -> str:
-        p = result["versus_control"].get(method, {}).get("adjusted_p")
-        return "control" if method == result["control"] else "" if p is None else f"{p:.3g}"
-
-    direction = "" if result["higher_is_better"] else " (lower is better)"
+    result = Comparison.model_validate(entry)
+    direction, control = (
+        "" if result.higher_is_better else " (lower is better)",
+        str(result.control),
+    )
     rows = [
-        (method, f"{rank:.2f}", f"{result['means'][method]:.4f}", against_control(method))
-        for method, rank in result["ranks"].items()
+        (method, f"{rank:.2f}", f"{result.means[method]:.4f}", result.standing(method, control))
+        for method, rank in result.ranks.items()
     ]
     if rows:
-        show_table(
-            ["Method", "Mean rank", f"Mean {result['metric']}{direction}", "Adjusted p"], rows
-        )
-    for note in result["left_out"]:
+        mean = f"Mean {result.metric}{direction}"
+        show_table(["Method", "Mean rank", mean, f"Against {control}"], rows)
+    for note in result.left_out:
         say(note)
-    say(result["verdict"], "bold")
+    say(result.verdict, "bold")

@@ -1,22 +1,38 @@
-"""Choosing and running the tests that suit a table of scores."""
+"""Ranking a table of scores, and deciding once what is claimed of it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from skewbench.algorithms.statistics import paired, ranks
-from skewbench.tasks.compare.gaps import complete_table
-from skewbench.tasks.compare.results import ALPHA, Comparison, Design, Pair, Versus
+from skewbench.algorithms.statistics import ranks
+from skewbench.algorithms.statistics.claims import (
+    Claims,
+    Yardstick,
+    claims_over_datasets,
+    claims_over_splits,
+    pair_differences,
+)
+from skewbench.algorithms.statistics.noise import Noise
+from skewbench.tasks.compare.gaps import complete_table, split_table
+from skewbench.tasks.compare.paper_tests import PaperTests
+from skewbench.tasks.compare.results import ENOUGH_DATASETS, Chance, Comparison, Design, Pair
 from skewbench.tasks.compare.verdict import verdict
+from skewbench.tasks.records.training import Splits
+
+# What guessing scores, whatever the classes. Other metrics are judged by the first that is there.
+CHANCE_LEVELS = {"mauc": 0.5, "auc": 0.5, "roc_auc": 0.5, "mcc": 0.0, "mmcc": 0.0, "kappa": 0.0}
 
 
 @dataclass(frozen=True)
 class ComparisonOptions:
     control: str | None = None
     rope: float = 0.01
-    overlap: float = 0.25  # test rows over training rows, for a single data set
+    overlap: float = 0.25  # test rows over training rows, for a data set that is not in `splits`
+    splits: Mapping[str, Splits] = field(default_factory=dict)
+    failed: Collection[tuple[str, str]] = ()  # each data set and method with a failed trial
 
 
 def compare_metric(
@@ -26,7 +42,8 @@ def compare_metric(
     higher_is_better: bool,
     settings: ComparisonOptions,
 ) -> Comparison:
-    by_split, left_out = complete_table(scores[scores["metric"] == metric], methods)
+    own = scores[scores["metric"] == metric]
+    by_split, left_out = complete_table(own, methods, settings.failed)
     result = Comparison(metric=metric, higher_is_better=higher_is_better, left_out=left_out)
     if by_split.empty:
         return result.model_copy(update={"verdict": "No scores are complete enough to compare."})
@@ -35,86 +52,111 @@ def compare_metric(
     rank_table = pd.DataFrame(ranks.midranks(sign * means.to_numpy()), columns=means.columns)
     standing = pd.DataFrame({"rank": rank_table.mean().round(12), "mean": -sign * means.mean()})
     order = list(standing.sort_values(["rank", "mean"], kind="stable").index)
-    observed = sign * (means if len(means) > 1 else by_split)[order]
+    observed, mean_ranks = _observations(by_split[order]), rank_table.mean()[order]
     design = Design.DATASETS if len(means) > 1 else Design.SPLITS
     design = design if min(observed.shape) > 1 else Design.UNTESTED
     control = str(settings.control if settings.control in order else order[0])
     if settings.control not in (None, control):
         left_out.append(f"The control {settings.control!r} is not ranked; {control!r} stands in.")
 
-    tests = _Tests(observed, rank_table.mean()[order], design, settings)
-    versus = tests.versus(control)
+    splits = settings.splits.get(means.index[0]) if len(means) == 1 else None
+    overlap, units = (splits.overlap, splits.units) if splits else (settings.overlap, [])
+    tests = PaperTests(sign * observed, mean_ranks, design, overlap, settings.rope)
     found: dict[str, object] = {
         "design": design,
         "datasets": list(means.index),
         "n_observations": len(observed),
         "control": control,
-        "ranks": tests.mean_ranks.to_dict(),
+        "ranks": mean_ranks.to_dict(),
         "means": means.mean()[order].to_dict(),
-        "versus_control": versus,
+        "versus_control": tests.versus(control),
         "left_out": left_out,
     }
     if design is Design.DATASETS and len(order) > 2:
         found["friedman_p"], found["iman_davenport_p"] = ranks.friedman(rank_table.to_numpy())
-    if design is not Design.UNTESTED:
-        found["pairs"], found["cliques"] = tests.all_pairs()
-    result = result.model_copy(update=found)
-    versus_leader = versus if control == order[0] else tests.versus(order[0])
-    return result.model_copy(update={"verdict": verdict(result, versus_leader)})
-
-
-@dataclass(frozen=True)
-class _Tests:
-    observed: pd.DataFrame  # higher is better, and the best method comes first
-    mean_ranks: pd.Series
-    design: Design
-    settings: ComparisonOptions
-
-    def versus(self, control: str) -> dict[str, Versus]:
-        others = [method for method in self.observed if method != control]
-        if self.design is Design.UNTESTED:
-            return {method: Versus() for method in others}
-        each = [self._against(method, control) for method in others]
-        p = np.array([versus.p for versus in each])
-        adjusted = zip(
-            others, each, ranks.hochberg(p).tolist(), ranks.holm(p).tolist(), strict=True
-        )
-        return {
-            method: versus.model_copy(update={"adjusted_p": hochberg, "holm_p": holm})
-            for method, versus, hochberg, holm in adjusted
-        }
-
-    def _against(self, method: str, control: str) -> Versus:
-        differences = self._differences(method, control)
-        if self.design is Design.SPLITS:
-            test = paired.MeanDifference(differences, self.settings.overlap)
-            z, p, odds = -test.t, test.p, test.odds(self.settings.rope)
+    if len(observed) > 1:
+        yardstick = _yardstick(scores, metric, by_split[order])
+        if len(means) > 1:
+            found |= _over_datasets(sign * observed, yardstick)
         else:
-            test = paired.MeanDifference(differences)
-            gap = self.mean_ranks[method] - self.mean_ranks[control]
-            z, p = ranks.rank_z(gap, len(self.mean_ranks), len(differences))
-            p = p if len(self.mean_ranks) > 2 else paired.wilcoxon(differences)
-            odds = paired.bayesian_signed_rank(differences, self.settings.rope)
-        tally = paired.wins_ties_losses(differences)
-        return Versus(z=z, p=p, wins_ties_losses=tally, effect=test.effect(), odds=odds)
+            found |= _over_splits(observed, metric, sign, overlap, units, yardstick)
+    result = result.model_copy(update=found)
+    words = verdict(result, control == settings.control, min(units, default=None))
+    return result.model_copy(update={"verdict": words})
 
-    def all_pairs(self) -> tuple[list[Pair], list[tuple[str, str]]]:
-        methods = list(self.observed)
-        names = list(combinations(methods, 2))
-        p = np.array([self._pair_p(self._differences(*pair)) for pair in names])
-        adjusted = ranks.holm(p)
-        separated = np.zeros((len(methods),) * 2, dtype=bool)
-        separated[np.triu_indices(len(methods), 1)] = adjusted < ALPHA
-        pairs = [
-            Pair(first=first, second=second, p=raw, adjusted_p=holm)
-            for (first, second), raw, holm in zip(names, p, adjusted, strict=True)
-        ]
-        return pairs, [(methods[first], methods[last]) for first, last in ranks.cliques(separated)]
 
-    def _pair_p(self, differences: np.ndarray) -> float:
-        if self.design is Design.SPLITS:
-            return paired.MeanDifference(differences, self.settings.overlap).p
-        return paired.wilcoxon(differences)
+def _observations(by_split: pd.DataFrame) -> pd.DataFrame:
+    """A row for each data set or, if there is only one, for each of its splits."""
+    means = by_split.groupby(level=0, sort=False).mean()
+    return means if len(means) > 1 else by_split
 
-    def _differences(self, first: str, second: str) -> np.ndarray:
-        return self.observed[first].to_numpy() - self.observed[second].to_numpy()
+
+def _yardstick(scores: pd.DataFrame, metric: str, like: pd.DataFrame) -> dict[str, Yardstick]:
+    """The metric by which to tell the methods from guessing, if there is one."""
+    for name in [metric, *scores["metric"].unique()]:
+        if name.lower() in CHANCE_LEVELS:
+            table = split_table(scores[scores["metric"] == name], list(like)).reindex(like.index)
+            if table.notna().all(axis=None):
+                level = CHANCE_LEVELS[name.lower()]
+                return {name: Yardstick(_observations(table).to_numpy(), level)}
+    return {}
+
+
+def _over_datasets(merits: pd.DataFrame, yardstick: dict[str, Yardstick]) -> dict[str, object]:
+    claims = claims_over_datasets(merits.to_numpy(), *yardstick.values())
+    found = _published(claims, merits, Noise.over_datasets(len(merits)), claims.p)
+    chance = _chance(claims, yardstick)
+    # So few data sets make any interval wide, however far above chance each of them is.
+    if chance and len(merits) < ENOUGH_DATASETS and chance.score > chance.level:
+        chance = None
+    return found | {"chance": chance}
+
+
+def _over_splits(
+    observed: pd.DataFrame,
+    metric: str,
+    sign: int,
+    overlap: float,
+    units: list[int],
+    yardstick: dict[str, Yardstick],
+) -> dict[str, object]:
+    table = observed.to_numpy()
+    noise = Noise.over_splits(table, overlap, units)
+    claims = claims_over_splits(sign * table, noise, *yardstick.values())
+    uncapped = Noise(1 / len(table) + overlap, len(table) - 1).p(pair_differences(table))
+    least = -1 if CHANCE_LEVELS.get(metric.lower()) == 0 else 0
+    ends = np.sort(sign * np.array(noise.intervals(sign * table, claims.peers)), axis=0).clip(
+        least if table.min() >= least else None, 1 if sign > 0 and table.max() <= 1 else np.inf
+    )
+    return _published(claims, sign * observed, noise, uncapped) | {
+        "intervals": dict(zip(observed, map(tuple, ends.T.tolist()), strict=True)),
+        "chance": _chance(claims, yardstick),
+    }
+
+
+def _published(
+    claims: Claims, merits: pd.DataFrame, noise: Noise, p: np.ndarray
+) -> dict[str, object]:
+    methods, differences = list(merits), pair_differences(merits.to_numpy())
+    figures = pd.DataFrame(combinations(methods, 2), columns=["first", "second"]).assign(
+        p=p,
+        adjusted_p=ranks.holm(p),
+        capped_p=claims.p,
+        gap=differences.mean(axis=0),
+        margin=noise.margin(differences),
+    )
+    runs = ranks.cliques(claims.beats | claims.beats.T)
+    return {
+        "beats": [(methods[better], methods[worse]) for better, worse in np.argwhere(claims.beats)],
+        "lead_is_real": claims.lead_is_real,
+        "pairs": [Pair(**row) for row in figures.to_dict("records")],
+        "cliques": [(methods[first], methods[last]) for first, last in runs],
+    }
+
+
+def _chance(claims: Claims, yardstick: dict[str, Yardstick]) -> Chance | None:
+    if claims.above_chance is None:
+        return None
+    ((metric, (table, level)),) = yardstick.items()
+    score, is_beaten = table[:, 0].mean(), bool(claims.above_chance[0])
+    return Chance(metric=metric, level=level, score=score, is_beaten=is_beaten)

@@ -4,9 +4,11 @@ import numpy as np
 
 from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics import paired, ranks
-from skewbench.tasks.compare.results import ALPHA
+from skewbench.algorithms.statistics.claims import ALPHA
+from skewbench.tasks.compare.differences import counterparts, differences
+from skewbench.tasks.compare.standings import compare_run
 from skewbench.tasks.records.run import Run
-from skewbench.tasks.records.scores import Changes, Evaluation, Move
+from skewbench.tasks.records.scores import Changes, Evaluation, Lead, Move
 from skewbench.tasks.workspace import Workspace
 
 
@@ -18,13 +20,18 @@ def previous_run(run: Run, workspace: Workspace) -> Run | None:
 
 
 def changes_since(previous: Run, run: Run) -> Changes:
-    metric, before = run.study.metric, previous.scored
-    both = [(before[pair], now) for pair, now in run.scored.items() if pair in before]
-    moves = [_move(previous, run, then, now) for then, now in both]
-    moved = [move for move in moves if move is not None]
+    earlier = {now.name: then for then, now in counterparts(previous, run)}
+    before = {(each.training.dataset, each.training.method): each for each in previous.evaluations}
+    both = [
+        (before[pair], now)
+        for now in run.evaluations
+        if now.training.dataset in earlier
+        and (pair := (earlier[now.training.dataset].name, now.training.method)) in before
+    ]
+    tested = [move for then, now in both if (move := _move(previous, run, then, now))]
+    moved = [move for move in tested if abs(move.after - move.before) > ranks.TIE]
     # A study has many scores, and some would cross 0.05 by chance at every rerun.
     adjusted = ranks.holm(np.array([move.p for move in moved]))
-    digests = {dataset.name: dataset.digest for dataset in previous.datasets}
     libraries = {
         name: f"{then.training.libraries[name]} to {version}"
         for then, now in both
@@ -39,24 +46,35 @@ def changes_since(previous: Run, run: Run) -> Changes:
     return Changes(
         previous_run=previous.id,
         previous_started=previous.started,
-        metric=metric,
+        metric=run.study.metric,
         moves=[
             m.model_copy(update={"p": p}) for m, p in zip(moved, adjusted, strict=True) if p < ALPHA
         ],
         data=[
-            each.name for each in run.datasets if digests.get(each.name, each.digest) != each.digest
+            each.name for each in run.datasets if earlier.get(each.name, each).digest != each.digest
         ],
         code=differing("code"),
         parameters=differing("params"),
         libraries=libraries,
+        differences=differences(previous, run),
+        compared=len(tested),
+        lead_before=_lead(previous),
+        lead_after=_lead(run),
     )
 
 
+def _lead(run: Run) -> Lead | None:
+    (found,) = compare_run(run, [run.study.metric]).values()
+    if found.leader is None:
+        return None
+    return Lead(method=found.leader, metric=found.metric, score=found.means[found.leader])
+
+
 def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | None:
-    """The change in the study's metric, if there is one and it can be tested."""
+    """The change in the study's metric, if it can be tested."""
     metric, dataset = run.study.metric, now.training.dataset
-    old, new = then.scores.get(metric, {}), now.scores[metric]
-    old_splits, new_splits = previous.splits[dataset], run.splits[dataset]
+    old, new = then.scores.get(metric, {}), now.scores.get(metric, {})
+    old_splits, new_splits = previous.splits[then.training.dataset], run.splits[dataset]
     shared = [n for n in new if n in old and old_splits.digests[n] == new_splits.digests[n]]
     if len(shared) > 1:
         before, after = (np.array([scores[n] for n in shared]) for scores in (old, new))
@@ -66,13 +84,11 @@ def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | 
         p = paired.unpaired_p(before, after, max(old_splits.overlap, new_splits.overlap))
     else:
         return None
-    if abs(gain := float(after.mean() - before.mean())) <= ranks.TIE:
-        return None
     return Move(
         dataset=dataset,
         method=now.training.method,
         before=before.mean(),
         after=after.mean(),
         p=p,
-        is_regression=(gain < 0) == METRICS[metric].higher_is_better,
+        is_regression=bool(after.mean() < before.mean()) == METRICS[metric].higher_is_better,
     )

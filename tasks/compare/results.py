@@ -1,15 +1,17 @@
 """What a comparison finds. `comparison.json` holds a `Comparison` for each metric."""
 
 from enum import StrEnum
+from typing import Self
 
 from pydantic import TypeAdapter, field_serializer
 
+from skewbench.algorithms.statistics.claims import ALPHA
 from skewbench.algorithms.statistics.paired import Effect, Odds
 from skewbench.tasks.records.base import Record
 
-ALPHA = 0.05
 # With fewer, not even a method that wins everywhere passes a signed-rank test.
 ENOUGH_DATASETS = 6
+UNDECIDED = "no evidence"
 
 
 class Design(StrEnum):
@@ -19,7 +21,10 @@ class Design(StrEnum):
 
 
 class Versus(Record):
-    """A method against the control. If it is worse, z is positive and `effect` negative."""
+    """A method against the control, by the papers' tests. No claim rests on these.
+
+    If the method is worse, z is positive and `effect` negative.
+    """
 
     z: float | None = None
     p: float | None = None
@@ -43,6 +48,19 @@ class Pair(Record):
     second: str
     p: float
     adjusted_p: float  # Holm
+    # Claims rest on these. On one data set, they allow for how few the rare rows are.
+    capped_p: float
+    gap: float  # by how much the first is better, on average
+    margin: float  # half the width of the gap's 95% interval
+
+
+class Chance(Record):
+    """The leader beside guessing, on a metric for which it is known what guessing scores."""
+
+    metric: str
+    level: float
+    score: float
+    is_beaten: bool
 
 
 class Comparison(Record):
@@ -54,17 +72,46 @@ class Comparison(Record):
     control: str | None = None
     ranks: dict[str, float] = {}  # best first
     means: dict[str, float] = {}
+    beats: list[tuple[str, str]] = []  # all that is claimed, as (better, worse)
+    lead_is_real: bool = False  # whether the leader beats every other method
+    intervals: dict[str, tuple[float, float]] = {}  # 95%, of the means on a single data set
+    chance: Chance | None = None
     friedman_p: float | None = None
     iman_davenport_p: float | None = None
     versus_control: dict[str, Versus] = {}
     pairs: list[Pair] = []
-    cliques: list[tuple[str, str]] = []  # the ends of runs of methods that no test separates
+    cliques: list[tuple[str, str]] = []  # the ends of runs of methods of which none beats another
     left_out: list[str] = []
     verdict: str = ""
 
     @property
     def leader(self) -> str | None:
         return next(iter(self.ranks), None)
+
+    def with_notes(self, notes: list[str]) -> Self:
+        """`notes` say what was left out before it was made."""
+        return self.model_copy(update={"left_out": notes + self.left_out})
+
+    def peers(self, method: str) -> list[str]:
+        """The others that it neither beats nor is beaten by."""
+        return [other for other in self.ranks if self.standing(other, method) == UNDECIDED]
+
+    def standing(self, method: str, other: str) -> str:
+        """What is claimed of `method` beside `other`, in a word or two."""
+        if method == other:
+            return ""
+        if (method, other) in self.beats:
+            return "better"
+        return "worse" if (other, method) in self.beats else UNDECIDED
+
+    def pairs_of(self, method: str) -> dict[str, Pair]:
+        """By the other method, with each gap turned to be the other's gain over `method`."""
+        ahead = {pair.first: pair for pair in self.pairs if pair.second == method}
+        return ahead | {
+            pair.second: pair.model_copy(update={"gap": -pair.gap})
+            for pair in self.pairs
+            if pair.first == method
+        }
 
 
 def comparison_json(comparisons: dict[str, Comparison]) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.store import naming
-from skewbench.tasks.ingest.typed_table import notation_of
+from skewbench.tasks.ingest.typed_columns import notation_of
 from skewbench.tasks.records.dataset import Kind, Notation
 from skewbench.tasks.values.columns import convert
 from skewbench.tasks.values.text import as_text
@@ -25,17 +26,24 @@ _LOWER_IS_BETTER = re.compile(
     r"|(?<![a-z])(time|runtime|seconds|rank|r?mse|map?e|fpr|fnr|fdr|ece|nll|miss|cost)(?![a-z])",
     re.I,
 )
+_SUMMARY_WORDS = {"average", "avg", "mean", "median", "total", "grand", "sum", "overall"}
+_SUMMARY_WORDS |= {"rank", "ranks", "ranking", "win", "wins", "tie", "ties", "loss", "losses"}
+_SUMMARY_WORDS |= {"standard", "deviation", "std", "dev", "stdev", "sd"}
+
+
+class ScoreFile(NamedTuple):
+    scores: pd.DataFrame  # dataset, method, split, metric and score
+    notes: list[str]  # on the rows that are not among them
 
 
 def higher_is_better(metric: str) -> bool:
     return metric.lower().startswith("neg") or not _LOWER_IS_BETTER.search(metric)
 
 
-def read_scores(path: Path) -> pd.DataFrame:
-    """As dataset, method, split, metric and score.
+def read_scores(path: Path) -> ScoreFile:
+    """Without a method column, each column of numbers is a method.
 
-    Without a method column, each column of numbers is a method; with one but no score column,
-    each is a metric.
+    With one but no score column, each is a metric.
     """
     with naming(path):
         table = read_table(read_bytes(path), list(_ROLES))
@@ -50,6 +58,12 @@ def read_scores(path: Path) -> pd.DataFrame:
         for role in ("dataset", "method", "metric", "split"):
             if parts := [_names(frame[name]) for name in found[role]]:
                 keys[role] = parts[0].str.cat(parts[1:], sep="/") if parts[1:] else parts[0]
+        notes = [each.message for each in table.findings if each.is_notable]
+        for role in (role for role in ("dataset", "split") if found[role]):
+            summaries = [name for name in keys[role].unique() if _is_summary(name)]
+            notes += [f"{name!r} is left out: it sums up the other rows." for name in summaries]
+            keys = keys[~keys[role].isin(summaries)]
+        frame = frame.loc[keys.index]
         used = [name for role in keys for name in found[role]]
         is_long = bool(found["method"] and found["score"])
         columns = found["score"][:1] if is_long else [name for name in frame if name not in used]
@@ -63,7 +77,13 @@ def read_scores(path: Path) -> pd.DataFrame:
             for name in columns
         )
         _refuse_repeats(scores)
-        return scores.reset_index(drop=True)
+        return ScoreFile(scores.reset_index(drop=True), notes)
+
+
+def _is_summary(name: str) -> bool:
+    """Whether it is such as "Average", "avg. rank" or "W/T/L"."""
+    words = re.findall(r"[^\W_]+", name.lower())
+    return bool(words) and (_SUMMARY_WORDS.issuperset(words) or "".join(words) in ("wtl", "wdl"))
 
 
 def _names(column: pd.Series) -> pd.Series:

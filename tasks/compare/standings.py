@@ -16,7 +16,7 @@ from skewbench.tasks.score.evaluation import score_table
 @dataclass(frozen=True)
 class Winner:
     evaluation: Evaluation
-    comparison: Comparison  # on its data set alone, with the winner as the control
+    comparison: Comparison  # on its data set alone
     optimism: float | None
 
 
@@ -27,56 +27,68 @@ class Standings:
 
 
 def standings(run: Run) -> Standings:
+    metrics = [run.study.metric, *(name for name in METRICS if name != run.study.metric)]
+    winners = {each.name: winner for each in run.datasets if (winner := _winner(run, each.name))}
+    return Standings(compare_run(run, metrics), winners)
+
+
+def compare_run(run: Run, metrics: list[str]) -> dict[str, Comparison]:
     ranked = [each for each in run.evaluations if each.training.ranked]
-    scores, study = score_table(ranked), run.study
+    scores, twins = score_table(ranked), _twins(run)
     methods = list(dict.fromkeys(each.training.method for each in ranked))
-    twins = _twins(run)
-    counted = scores[~scores["dataset"].isin(twins)]
-    overlap = max((run.splits[name].overlap for name in counted["dataset"].unique()), default=0)
-    notes = [
+    counted, settings = scores[~scores["dataset"].isin(twins)], _options(run, run.study.control)
+    notes = _unscored(run) + [
         f"{twin!r} has the same rows as {first!r}, so they count once."
         for twin, first in twins.items()
     ]
-    comparisons = {}
-    for name in [study.metric, *(name for name in METRICS if name != study.metric)]:
-        settings = ComparisonOptions(study.control, study.rope, overlap)
-        found = compare_metric(counted, name, methods, METRICS[name].higher_is_better, settings)
-        comparisons[name] = found.model_copy(update={"left_out": notes + found.left_out})
-    winners = {
-        dataset.name: winner
-        for dataset in run.datasets
-        if (winner := _winner(run, [e for e in ranked if e.training.dataset == dataset.name]))
+    return {
+        name: compare_metric(
+            counted, name, methods, METRICS[name].higher_is_better, settings
+        ).with_notes(notes)
+        for name in metrics
     }
-    return Standings(comparisons, winners)
+
+
+def _options(run: Run, control: str | None) -> ComparisonOptions:
+    failed = {
+        (each.training.dataset, each.training.method)
+        for each in run.evaluations
+        if any(trial.status is Status.FAILED for trial in each.training.trials)
+    }
+    return ComparisonOptions(control, run.study.rope, splits=run.splits, failed=failed)
+
+
+def _unscored(run: Run) -> list[str]:
+    scored, notes = {dataset for dataset, _ in run.scored}, []
+    for name in (each.name for each in run.datasets if each.name not in scored):
+        why = run.splits[name].obstacle or "No method has a score on it."
+        notes.append(f"{name!r} is skipped. {why}")
+    return notes
 
 
 def _twins(run: Run) -> dict[str, str]:
     """Each data set that repeats an earlier one's rows, and that one."""
     first: dict[str, str] = {}
+    scored = {dataset for dataset, _ in run.scored}
     return {
         dataset.name: first[dataset.rows_digest]
         for dataset in run.datasets
-        if dataset.ranked and first.setdefault(dataset.rows_digest, dataset.name) != dataset.name
+        if dataset.ranked and dataset.name in scored
+        if first.setdefault(dataset.rows_digest, dataset.name) != dataset.name
     }
 
 
-def _winner(run: Run, evaluations: list[Evaluation]) -> Winner | None:
-    with_model = {
-        each.training.method: each
-        for each in evaluations
-        if each.training.model and each.training.model.status is Status.COMPLETED and each.scores
-    }
-    if not with_model:
-        return None
-    metric, methods = run.study.metric, list(with_model)
-    scores = score_table(list(with_model.values())).query("metric == @metric")
-    settings = ComparisonOptions(
-        None, run.study.rope, run.splits[evaluations[0].training.dataset].overlap
-    )
+def _winner(run: Run, dataset: str) -> Winner | None:
+    """The best ranked method that has a model."""
+    own = {m: e for (name, m), e in run.scored.items() if name == dataset and e.training.ranked}
+    metric, scores, settings = run.study.metric, score_table([*own.values()]), _options(run, None)
     higher = METRICS[metric].higher_is_better
-    comparison = compare_metric(scores, metric, methods, higher, settings)
-    if comparison.leader is None:
+    comparison = compare_metric(scores, metric, list(own), higher, settings)
+    models = {method: own[method].training.model for method in comparison.ranks}
+    best = next((m for m, fit in models.items() if fit and fit.status is Status.COMPLETED), None)
+    if best is None:
         return None
-    table = complete_table(scores, methods).by_split.to_numpy() * (1 if higher else -1)
-    optimism = winners_optimism(table, settings.overlap) if min(table.shape) > 1 else None
-    return Winner(with_model[comparison.leader], comparison, optimism)
+    table = complete_table(scores[scores["metric"] == metric], list(own)).by_split.to_numpy()
+    overlap, merits = run.splits[dataset].overlap, table if higher else -table
+    optimism = winners_optimism(merits, overlap) if min(table.shape) > 1 else None
+    return Winner(own[best], comparison, optimism)

@@ -1,5 +1,7 @@
 """The methods and splits for a study that names none. They fit themselves to the data's size."""
 
+import math
+
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import validated
@@ -8,19 +10,32 @@ from skewbench.tasks.study_file import validated
 _FULL_SEARCH_ROWS = 1_500
 _KERNEL_ROWS = 8_000
 _SMALL_LEAF_ROWS = 50_000
+_FOLDS = 5
 _COARSE_SEARCH = {"Cs": [2.0, 16.0, 128.0], "gammas": [2.0**-9, 2.0**-6, 2.0**-3], "refine": False}
 
 
 def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
     rows = max(dataset.rows for dataset in datasets)
-    repeats = 10 if rows <= _FULL_SEARCH_ROWS else 5 if rows <= _SMALL_LEAF_ROWS else 3
     return validated(
         dict(study)
         | {
             "methods": study.methods or _methods(rows),
-            "splitting": study.splitting or Splitting(repeats=repeats),
+            "splitting": study.splitting or _splitting(rows),
         }
     )
+
+
+def with_repeats(splitting: Splitting | None, repeats: int) -> dict[str, object]:
+    """A study's own splitting, repeated so often; or else so many splits, 5 folds at a time."""
+    if splitting:
+        return dict(splitting) | {"repeats": repeats, "limit": None}
+    return {"kind": "kfold", "repeats": math.ceil(repeats / _FOLDS), "limit": repeats}
+
+
+def _splitting(rows: int) -> Splitting:
+    """Folds test every row, where as many hold-outs would miss a tenth to a half of them."""
+    folds = _FOLDS if rows <= _SMALL_LEAF_ROWS else 3
+    return Splitting(kind="kfold", folds=folds, repeats=2 if rows <= _FULL_SEARCH_ROWS else 1)
 
 
 def _methods(rows: int) -> list[MethodSpec]:

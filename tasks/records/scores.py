@@ -9,6 +9,12 @@ class Evaluation(Record):
     scores: dict[str, dict[int, float]]  # by metric, then by split
     confusion: list[list[int]]  # summed over the splits
     precisions: list[float]  # for two classes: the splits' mean, at recalls 0, 0.01, ... 1
+    scorable: int = 0  # how many splits have two classes to test on
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it has scores, but not on every split that could be scored."""
+        return any(len(by_split) < self.scorable for by_split in self.scores.values())
 
     def mean(self, metric: str) -> float:
         return sum(self.scores[metric].values()) / len(self.scores[metric])
@@ -25,6 +31,14 @@ class Move(Record):
     is_regression: bool
 
 
+class Lead(Record):
+    """A run's leader, and its mean score."""
+
+    method: str
+    metric: str
+    score: float
+
+
 class Changes(Record):
     """What differs from the study's previous run."""
 
@@ -36,3 +50,7 @@ class Changes(Record):
     code: list[str]  # methods
     parameters: list[str]  # methods
     libraries: dict[str, str]
+    differences: list[str] = []  # in words: what else was added, removed or replaced
+    compared: int | None = None  # how many mean scores were tested for a move
+    lead_before: Lead | None = None
+    lead_after: Lead | None = None

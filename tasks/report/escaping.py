@@ -8,6 +8,7 @@ import pandas as pd
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\u00b1": r"$\pm$"}
+_LATEX |= {"\u2020": r"$\dagger$"}
 # After a row's end, [ and * would be read as its options.
 _LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "}
 _FORMULA = re.compile(r"[=+\-@\t\r]")

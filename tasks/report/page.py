@@ -37,6 +37,7 @@ class Page:
     verdict: str
     remarks: list[str]
     sections: list[Section]
+    links: dict[str, str] = field(default_factory=dict)  # addresses, by their text
 
     def write(self, folder: Path) -> None:
         templates = jinja2.Environment(

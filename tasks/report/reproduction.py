@@ -56,9 +56,12 @@ def reproduction_section(run: Run) -> Section:
 
 
 def obtained_scores(run: Run) -> pd.DataFrame:
-    """Mean scores, indexed by data set and method, computed as the paper computed them."""
+    """Mean scores, indexed by data set and method, computed as the paper computed them.
+
+    A mean of only some splits is not set beside a published one.
+    """
     rows = {}
-    for each in (each for each in run.evaluations if each.scores):
+    for each in (each for each in run.evaluations if each.scores and not each.is_partial):
         dataset, method = each.training.dataset, each.training.method
         if method == ON_TEST:
             for name, criterion in _CRITERIA.items():

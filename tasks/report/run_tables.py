@@ -1,15 +1,13 @@
-"""The tables that need a run's own records: data, classes, times, winners and mishaps."""
-
-from collections import Counter, defaultdict
+"""The tables that need a run's own records: data, classes, times, winners and changes."""
 
 import numpy as np
 
 from skewbench.tasks.compare.standings import Winner
 from skewbench.tasks.compare.verdict import joined, metric_title, some_of
+from skewbench.tasks.errors import counted
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
-from skewbench.tasks.records.scores import Changes, Evaluation
-from skewbench.tasks.records.training import Status
+from skewbench.tasks.records.scores import Changes, Evaluation, Lead
 from skewbench.tasks.report.table import Cell, Table, number, p_value, words
 
 # Beyond this, only the winner's confusion matrix is drawn.
@@ -21,25 +19,29 @@ def mean_seconds(evaluation: Evaluation, phase: str = "fit") -> float | None:
     return float(np.mean(times)) if times else None
 
 
+def marked_name(evaluation: Evaluation) -> str:
+    return evaluation.training.method + " (partial)" * evaluation.is_partial
+
+
 def winners_table(run: Run, winners: dict[str, Winner]) -> Table:
     table = Table(
         "winners",
         f"The best method on each data set by {metric_title(run.study.metric)}. Having been "
-        "chosen among several, its score is slightly optimistic, by about the amount shown. "
-        "Methods count as close if a corrected t-test cannot tell them from it.",
-        ["Data set", "Winner", "Score", "Optimism", "Close to it", "Champion"],
+        "picked among several, its score is optimistic, by about the amount shown; the interval "
+        "allows for that. Methods are close if there is no evidence that it beats them.",
+        ["Data set", "Winner", "Score", "95% interval", "Optimism", "Close to it"],
         is_prose=True,
     )
     for dataset, winner in winners.items():
-        method, versus = winner.evaluation.training.method, winner.comparison.versus_control
-        close = [name for name, each in versus.items() if not each.is_significant]
-        champion = run.champions[dataset]
-        title = champion.method + f" ({champion.reason})" * (champion.method != method)
-        listed = "all others" if 1 < len(close) == len(versus) else some_of(close or ["none"])
-        score, optimism = number(winner.comparison.means[method]), number(winner.optimism)
-        table.rows.append(
-            [words(dataset), words(method), score, optimism, words(listed), words(title)]
-        )
+        method, found = winner.evaluation.training.method, winner.comparison
+        close, ends = found.peers(method), found.intervals.get(method)
+        is_open = 1 < len(close) == len(found.ranks) - 1
+        listed = "all others" if is_open else some_of(close or ["none"])
+        if found.chance and not found.chance.is_beaten:
+            listed += "; may be no better than chance"
+        interval = words("{:.3f} to {:.3f}".format(*ends) if ends else "")
+        figures = number(found.means[method]), interval, number(winner.optimism)
+        table.rows.append([words(dataset), words(method), *figures, words(listed)])
     return table
 
 
@@ -67,7 +69,7 @@ def recall_table(dataset: Dataset, evaluations: list[Evaluation]) -> Table:
             row[at] / sum(row) if sum(row) else None for at, row in enumerate(each.confusion)
         ]
         cells = [number(recall, 2)._replace(shade=recall or 0) for recall in recalls]
-        table.rows.append([words(each.training.method), *cells])
+        table.rows.append([words(marked_name(each)), *cells])
     return table
 
 
@@ -77,7 +79,7 @@ def confusion_tables(dataset: Dataset, evaluations: list[Evaluation]) -> list[Ta
     return [
         Table(
             "",
-            each.training.method,
+            marked_name(each),
             ["true \\ predicted", *dataset.classes],
             [
                 [words(label), *(Cell(n, f"{n:,}", shade=n / max(sum(row), 1)) for n in row)]
@@ -88,65 +90,35 @@ def confusion_tables(dataset: Dataset, evaluations: list[Evaluation]) -> list[Ta
     ]
 
 
-def mishaps_table(run: Run) -> Table:
-    """Every failure, skip and fallback, with methods that met the same one on a single row."""
-    classes = {dataset.name: list(dataset.classes) for dataset in run.datasets}
-    met: dict[tuple[int, str, str, str], list[str]] = defaultdict(list)
-    for evaluation in run.evaluations:
-        training = evaluation.training
-        for (order, kind, what), count in Counter(
-            _mishaps(evaluation, classes[training.dataset])
-        ).items():
-            times = f" ({count} of {len(training.trials)})" * (kind in ("Failed", "Fallback"))
-            met[order, kind, training.dataset, what].append(training.method + times)
-    rows = [
-        [words(kind), words(dataset), words(what), words(", ".join(methods))]
-        for (_, kind, dataset, what), methods in sorted(met.items())
-    ]
-    header = ["Kind", "Data set", "What happened", "Methods (trials)"]
-    return Table("mishaps", "Failures, skips and fallbacks.", header, rows, is_prose=True)
-
-
-def _mishaps(evaluation: Evaluation, classes: list[str]) -> list[tuple[int, str, str]]:
-    training, found = evaluation.training, []
-    for number_, trial in enumerate(training.trials):
-        found += [(3, "Fallback", note) for note in trial.notes]
-        if trial.status is not Status.COMPLETED:
-            found.append((int(trial.status is Status.SKIPPED), trial.status.title(), trial.cause))
-        elif number_ not in evaluation.scores.get("mauc", ()):
-            found.append(
-                (3, "Fallback", "A split's test rows are of one class, so it has no score.")
-            )
-    if training.model and training.model.cause:
-        found.append((0, "Refit failed", training.model.cause))
-    for label, row, at in zip(classes, evaluation.confusion, range(len(classes)), strict=True):
-        if sum(row) and not row[at]:
-            found.append((2, "Missed class", f"No test row of the class {label!r} was recognised."))
-    return found
-
-
 def changes_in_words(changes: Changes) -> str:
+    of_methods = {"code": changes.code, "parameters": changes.parameters}
     differences = [
-        f"the {what} of {joined(names)}"
-        for what, names in [
-            ("data", changes.data),
-            ("code", changes.code),
-            ("parameters", changes.parameters),
-        ]
-        if names
-    ] + [f"{name} from {span}" for name, span in changes.libraries.items()]
-    cause = (
-        f"Changed: {'; '.join(differences)}."
-        if differences
-        else "Data, code and libraries are unchanged."
-    )
-    n_worse = sum(move.is_regression for move in changes.moves)
-    title = metric_title(changes.metric)
+        *changes.differences,
+        *(f"the {what} of {joined(names)}" for what, names in of_methods.items() if names),
+        *(f"{name} from {span}" for name, span in changes.libraries.items()),
+    ]
+    changed = "; ".join(differences) or "data, methods, splits, code and libraries are unchanged"
+    before, after = (_lead_in_words(lead) for lead in (changes.lead_before, changes.lead_after))
+    leads = f"The leader was {before}, and is {after}."
+    if before == after:
+        leads = f"The leader is still {after}." if changes.lead_after else "Neither has a leader."
+    return f"Since the last run: {changed}. {leads} {_moves_in_words(changes)}"
+
+
+def _lead_in_words(lead: Lead | None) -> str:
+    return f"{lead.method} ({metric_title(lead.metric)} {lead.score:.3f})" if lead else "none"
+
+
+def _moves_in_words(changes: Changes) -> str:
+    if not changes.compared:
+        return "No score could be compared with an earlier one."
+    among = f"Of {counted(changes.compared, f'{metric_title(changes.metric)} score')} in both runs"
     if not changes.moves:
-        return f"No {title} moved beyond split noise since the previous run. {cause}"
+        return f"{among}, none moved beyond split noise."
+    n_worse = sum(move.is_regression for move in changes.moves)
     return (
-        f"Since the previous run, {title} moved beyond split noise: "
-        f"{n_worse} for the worse and {len(changes.moves) - n_worse} for the better. {cause}"
+        f"{among}, {len(changes.moves)} moved beyond split noise: {n_worse} for the worse and "
+        f"{len(changes.moves) - n_worse} for the better."
     )
 
 

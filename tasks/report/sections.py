@@ -1,12 +1,14 @@
 """What the report says, and in what order."""
 
 import time
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 import tomli_w
 
 from skewbench.algorithms.scoring import METRICS
+from skewbench.tasks.compare.champions import model_lines
 from skewbench.tasks.compare.results import Comparison, Design
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.compare.verdict import joined, metric_title
@@ -14,7 +16,7 @@ from skewbench.tasks.errors import counted
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.report import comparison_tables as tables
-from skewbench.tasks.report import figures, run_tables
+from skewbench.tasks.report import failures, figures, run_tables
 from skewbench.tasks.report.page import Code, Page, Part, Section
 from skewbench.tasks.report.reproduction import reproduction_section
 from skewbench.tasks.report.table import Table, words
@@ -23,18 +25,22 @@ from skewbench.tasks.track.location import without_passwords
 
 
 def scores_page(
-    title: str, scores: pd.DataFrame, comparisons: dict[str, Comparison], rope: float
+    title: str,
+    scores: pd.DataFrame,
+    comparisons: dict[str, Comparison],
+    rope: float,
+    planned: Mapping[str, int],
 ) -> Page:
     """The page for any table of scores. The first comparison is the main one."""
     main, *others = comparisons.values()
     methods = list(dict.fromkeys([*main.ranks, *scores["method"]]))
     counts = counted(len(methods), "method"), counted(scores["dataset"].nunique(), "data set")
     ranking = Section("Ranking", [*_diagram(main), *_tests(main, rope)])
-    scoring = Section("Scores", [tables.score_table(scores, main, methods)])
+    scoring = Section("Scores", [tables.score_table(scores, main, methods, planned)])
     if others:
         scoring.parts.append(tables.ranks_by_metric(comparisons, methods))
     for other in others:
-        parts: list[Part] = [other.verdict, tables.score_table(scores, other, methods)]
+        parts: list[Part] = [other.verdict, tables.score_table(scores, other, methods, planned)]
         scoring.parts.append(Section(metric_title(other.metric), parts + _tests(other, rope), True))
     sections = [ranking, scoring, _definitions(comparisons)] if main.ranks else []
     return Page(title, "{} on {}".format(*counts), main.verdict, list(main.left_out), sections)
@@ -42,21 +48,27 @@ def scores_page(
 
 def run_page(run: Run, found: Standings) -> Page:
     ranked = [each for each in run.evaluations if each.training.ranked and each.scores]
-    page = scores_page(run.study.name, score_table(ranked), found.comparisons, run.study.rope)
+    scores, planned = score_table(ranked), {e.training.dataset: e.scorable for e in ranked}
+    page = scores_page(run.study.name, scores, found.comparisons, run.study.rope, planned)
     page.subtitle += f" \u00b7 {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(run.started))}"
-    page.remarks += _remarks(run, found)
+    links = {"This run in Prefect": run.prefect_url, "This run in MLflow": run.mlflow_url}
+    page.links = {text: address for text, address in links.items() if address}
+    page.remarks[:0] = [run_tables.changes_in_words(run.changes)] if run.changes else []
+    page.remarks += _remarks(run)
     main = found.comparisons[run.study.metric]
     order = list(dict.fromkeys([*main.ranks, *(each.training.method for each in ranked)]))
     ranked.sort(key=lambda each: order.index(each.training.method))
-    mishaps = run_tables.mishaps_table(run)
+    problems = failures.failures_table(run)
     more = [
         _changes(run),
         reproduction_section(run),
-        Section("Winners", [run_tables.winners_table(run, found.winners)] * bool(found.winners)),
+        _winners(run, found),
         _speed(main, ranked),
         _classes(run, ranked),
         _precision_recall(run, ranked, order),
-        Section("Failures, skips and fallbacks", [mishaps if mishaps.rows else "There were none."]),
+        Section(
+            "Failures, skips and fallbacks", [problems if problems.rows else "There were none."]
+        ),
         _data(run),
     ]
     page.sections[2:2] = [section for section in more if section.parts]
@@ -67,52 +79,45 @@ def run_page(run: Run, found: Standings) -> Page:
 def _diagram(result: Comparison) -> list[Part]:
     if result.design is Design.UNTESTED:
         return []
-    test = "the corrected t-test" if result.design is Design.SPLITS else "Wilcoxon's test"
     caption = (
-        f"Ranks on {metric_title(result.metric)}. A bar joins methods of which {test} separates "
-        "no pair, at 0.05 after Holm's correction for all pairs. The table tests against one "
-        "method only, so the two can differ."
+        f"Ranks on {metric_title(result.metric)}. A bar joins neighbours among which there is no "
+        "evidence that any beats another."
     )
     return [figures.picture(figures.critical_difference(result), "critical-difference", caption)]
 
 
 def _tests(result: Comparison, rope: float) -> list[Part]:
-    parts: list[Part] = [tables.ranking_table(result, rope)] if result.ranks else []
-    if result.friedman_p is not None:
-        parts.append(
-            f"Do the methods differ at all? Friedman p = {result.friedman_p:.2g}; "
-            f"Iman-Davenport p = {result.iman_davenport_p:.2g}."
-        )
+    parts: list[Part] = [tables.ranking_table(result)] if result.ranks else []
     if len(result.pairs) > 1:
         parts.append(Section("All pairs", [tables.pairs_table(result)], is_folded=True))
+    if result.pairs:
+        papers: list[Part] = [tables.paper_tests_table(result, rope)]
+        if result.friedman_p is not None:
+            papers.append(
+                f"Do the methods differ at all? Friedman p = {result.friedman_p:.2g}; "
+                f"Iman-Davenport p = {result.iman_davenport_p:.2g}."
+            )
+        parts.append(Section("The papers' tests, which the verdict does not use", papers, True))
     return parts
 
 
-def _remarks(run: Run, found: Standings) -> list[str]:
-    remarks = []
-    if n_failed := sum(len(each.training.failures) for each in run.evaluations):
-        remarks.append(f"{counted(n_failed, 'fit')} failed; the causes are listed below.")
+def _remarks(run: Run) -> list[str]:
+    total = failures.failure_total(run)
+    remarks = [f"{total} The causes are listed below."] if total else []
     if len(run.datasets) == 1:
-        for winner in found.winners.values():
-            if winner.optimism is not None:
-                amount = (
-                    f"about {winner.optimism:.3f}" if winner.optimism >= 5e-4 else "under 0.001"
-                )
-                remarks.append(
-                    "The winner's score is slightly optimistic, as it was chosen among "
-                    f"{len(winner.comparison.ranks)}: by {amount}."
-                )
         remarks += [each.message for each in run.datasets[0].findings if each.is_notable]
-    if run.changes and run.changes.moves:
-        remarks.append(run_tables.changes_in_words(run.changes))
     return remarks
 
 
 def _changes(run: Run) -> Section:
-    section = Section("Since the last run")
-    if run.changes:
-        section.parts.append(run_tables.changes_in_words(run.changes))
-        section.parts += [run_tables.moves_table(run.changes)] * bool(run.changes.moves)
+    moves = [run_tables.moves_table(run.changes)] if run.changes and run.changes.moves else []
+    return Section("Since the last run", [*moves])
+
+
+def _winners(run: Run, found: Standings) -> Section:
+    section = Section("Winners and models")
+    section.parts += [run_tables.winners_table(run, found.winners)] if found.winners else []
+    section.parts += [lines] if (lines := model_lines(run)) else []
     return section
 
 
@@ -149,7 +154,7 @@ def _precision_recall(run: Run, ranked: list[Evaluation], order: list[str]) -> S
             lines := {
                 each.training.method: each.precisions
                 for each in ranked
-                if each.training.dataset == dataset.name and each.precisions
+                if each.training.dataset == dataset.name and each.precisions and not each.is_partial
             }
         )
     }

@@ -15,6 +15,7 @@ class Cell(NamedTuple):
     spread: float | None = None
     is_best: bool = False
     shade: float = 0.0  # 0 to 1
+    partial: str = ""  # for a mean of only some splits, how many: "7 of 10"
 
 
 def number(value: float | None, digits: int = 3, sign: str = "") -> Cell:
@@ -26,7 +27,7 @@ def number(value: float | None, digits: int = 3, sign: str = "") -> Cell:
 def p_value(value: float | None) -> Cell:
     if value is None:
         return Cell(None, "")
-    return Cell(value, f"{value:.3f}" if value >= 0.001 else f"{value:.0e}", is_best=value < 0.05)
+    return Cell(value, f"{value:.3f}" if value >= 0.001 else f"{value:.0e}")
 
 
 def words(text: object) -> Cell:
@@ -53,12 +54,15 @@ class Table:
             columns.append(pd.Series([cell.value for cell in cells], name=title))
             if any(cell.spread is not None for cell in cells):
                 columns.append(pd.Series([cell.spread for cell in cells], name=f"{title} sd"))
+            if any(cell.partial for cell in cells):
+                columns.append(pd.Series([cell.partial for cell in cells], name=f"{title} partial"))
         return pd.concat(columns, axis=1)
 
     def _latex(self) -> str:
         def shown(cell: Cell) -> str:
             text = rf"\textbf{{{latex(cell.text)}}}" if cell.is_best else latex(cell.text)
-            return text if cell.spread is None else rf"{text} $\pm$ {cell.spread:.3f}"
+            text += "" if cell.spread is None else rf" $\pm$ {cell.spread:.3f}"
+            return text + rf"$^\dagger$ ({cell.partial})" * bool(cell.partial)
 
         alignment = "l" + ("l" if self.is_prose else "r") * (len(self.header) - 1)
         lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering"]

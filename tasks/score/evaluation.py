@@ -50,6 +50,7 @@ def _evaluate(
         scores=scores,
         confusion=confusion.tolist(),
         precisions=np.mean(curves, axis=0).round(4).tolist() if curves else [],
+        scorable=len(truths),
     )
 
 
