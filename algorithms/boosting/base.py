@@ -33,6 +33,7 @@ class Strategy:
     plan: Plan
     variants: list[tuple[dict[str, Any], ChooseLearner]]  # the settings to select among
     space: SVMSpace | None = None
+    booster: type[Booster] = Booster
 
 
 class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
@@ -92,7 +93,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             """Runs one of the strategy's variants for a number of rounds."""
             used, categories = np.flatnonzero(weights), self.categorical_features
             resampler = Resampler(X, labels, used, self.k_neighbors, categories)
-            booster = Booster(labels, weights, resampler, how.plan, seed)
+            booster = how.booster(labels, weights, resampler, how.plan, seed)
             return lambda variant, length: booster.run(how.variants[variant][1], length)
 
         chosen, length, rounds = len(strategy.variants) // 2, self.n_estimators, None

@@ -80,9 +80,13 @@ class Booster:
             if history not in self._known:
                 self._known[history] = self._fit_round(history[-1], weights, rng)
             rounds.append(latest := self._known[history])
-            weights = weights * np.exp(latest.vote * (latest.predicted != self.labels))  # Eq. 10
+            weights = weights * np.exp(self._exponents(latest))
             weights = weights / weights.sum() if latest.vote else initial
         return rounds
+
+    def _exponents(self, latest: Round) -> Floats:
+        """Eq. 10."""
+        return latest.vote * (latest.predicted != self.labels)
 
     def _fit_round(self, learner: Learner, weights: Floats, rng: np.random.Generator) -> Round:
         labels, sizes = self.labels, self.resampler.sizes
