@@ -92,7 +92,7 @@ def _streams(name: str, count: int) -> Iterator[np.random.Generator]:
     return (np.random.default_rng([zlib.crc32(name.encode()), each]) for each in range(count))
 
 
-def _judged(scenario: Scenario, table: Floats, units: list[int]) -> tuple[Claims, Noise]:
+def judged(scenario: Scenario, table: Floats, units: list[int]) -> tuple[Claims, Noise]:
     noise, chance = Noise.over_splits(table, _OVERLAP, units), CHANCE_LEVELS.get(scenario.metric)
     yardstick = None if chance is None else Yardstick(table, chance)
     return claims_over_splits(table, noise, yardstick), noise
@@ -122,10 +122,10 @@ def false_claims_on_one_table(name: str, count: int) -> Rates:
     for rng in _streams(name, count):
         rows = draw_rows(scenario, scenario.units, rng)
         table, signals, winner = _by_mean(split_scores(scenario, rows, rng), scenario)
-        claims, noise = _judged(scenario, table, scenario.units)
+        claims, noise = judged(scenario, table, scenario.units)
         low, high = noise.intervals(table, claims.peers)
         papers = np.append(False, _beaten_by_papers_test(table))[None]
-        made = claims.beats, _judged(scenario, table, [])[0].beats, papers
+        made = claims.beats, judged(scenario, table, [])[0].beats, papers
         covered = low[0] <= fresh_score(scenario, rows, winner, rng) <= high[0]
         outcomes.append([*(_is_false(beats, signals) for beats in made), covered])
     return Rates(*np.mean(outcomes, axis=0))
@@ -149,7 +149,7 @@ def leads_found_on_one_table(name: str, count: int) -> Rates:
     for rng in _streams(f"lead: {name}", count):
         rows = draw_rows(scenario, scenario.units, rng)
         table, _, winner = _by_mean(split_scores(scenario, rows, rng), scenario)
-        found = [_judged(scenario, table, units)[0].lead_is_real for units in (scenario.units, [])]
+        found = [judged(scenario, table, units)[0].lead_is_real for units in (scenario.units, [])]
         held = split_scores(replace(scenario, holdout=True), rows, rng)
         held, _, their_winner = _by_mean(held, scenario)
         papers = their_winner == 0 and _beaten_by_papers_test(held).all()

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -124,3 +125,70 @@ def test_a_hostile_name_stays_text_everywhere(compare, tmp_path):
     figure = ElementTree.parse(out / "figures" / "critical-difference.svg")
     assert not any(node.tag.endswith("}b") for node in figure.iter())
     assert (out / "figures" / "critical-difference.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_narrow_lead_that_holds_nearly_everywhere_is_real_though_mean_ranks_miss_it(compare):
+    found = compare(wide(15, **{name: 0.9 - 0.02 * at for at, name in enumerate("abcdef")}))[
+        "score"
+    ]
+    assert found["lead_is_real"] and "The lead is real" in found["verdict"]
+    assert found["versus_control"]["b"]["adjusted_p"] > 0.05
+    assert not any("a" in bar for bar in found["cliques"])
+
+
+def test_a_named_control_is_the_verdicts_subject_and_changes_no_claim(compare):
+    table = wide(15, a=0.9, b=0.7, c=0.7, d=0.5)
+    found = compare(table, "--control", "b")["score"]
+    assert found["beats"] == compare(table)["score"]["beats"]
+    assert found["verdict"].startswith("b, the control, is number ")
+    assert "b beats d, and is beaten by a" in found["verdict"]
+    assert "no evidence that it differs from c" in found["verdict"]
+
+
+def test_without_a_claim_the_verdict_says_what_gap_is_ruled_out(compare):
+    table = wide(10, a=0.7, b=0.7)
+    ends = stats.ttest_rel(table["a"], table["b"]).confidence_interval()
+    found = compare(table)["score"]
+    bound = float(re.search(r"more than ([\d.]+) is ruled out", found["verdict"])[1])
+    assert not found["beats"] and 0 <= bound - np.abs(ends).max() < 0.001
+
+
+def test_a_leader_at_chance_is_said_to_be_so_first(compare):
+    table = wide(10, a=0.5, b=0.4).assign(dataset="only", split=range(10))
+    auc = table.melt(["dataset", "split"], var_name="method", value_name="auc")
+    for found in compare(auc.assign(f1=auc["auc"] / 2)).values():
+        assert found["verdict"].startswith("The leader may be no better than chance")
+        assert not found["beats"]
+
+
+@pytest.mark.parametrize("n_sets", [1, 8])
+def test_a_method_that_lacks_splits_changes_nothing_and_is_marked(compare, tmp_path, n_sets):
+    table = wide(9 * n_sets, a=0.8, b=0.79, flaky=0.95)
+    table = table.assign(dataset=[f"set {n // 9}" for n in table.index], split=table.index % 9)
+    table.loc[:2, "flaky"] = np.nan
+    alone = compare(table.drop(columns="flaky"))["score"]
+    found = compare(table, "--out", str(tmp_path / "out"))["score"]
+    assert found.pop("left_out") == [
+        "'flaky' is not ranked: it lacks scores on 3 of the 9 splits of 'set 0'."
+    ]
+    assert found | {"left_out": []} == alone
+    latex = (tmp_path / "out/tables/scores-score.tex").read_text()
+    _, first, _, flaky = re.search("set 0 &.*", latex)[0].split("&")
+    assert "textbf" in first and "textbf" not in flaky and r"$^\dagger$ (6 of 9)" in flaky
+    assert pd.read_csv(tmp_path / "out/tables/scores-score.csv")["flaky partial"][0] == "6 of 9"
+    assert "† <small>(6 of 9)" in (tmp_path / "out/report.html").read_text()
+
+
+def test_if_every_method_lacks_a_split_somewhere_the_whole_data_sets_are_ranked(compare):
+    table = wide(30, a=0.8, b=0.7).assign(dataset=np.arange(30) // 3, split=np.arange(30) % 3)
+    table.loc[0, "a"] = table.loc[3, "b"] = np.nan
+    found = compare(table)["score"]
+    assert found["n_observations"] == 8 and found["beats"] == [["a", "b"]]
+
+
+@pytest.mark.parametrize("name", ["Average", "avg. rank", "Grand Total", "mean_std"])
+def test_a_summary_row_is_no_data_set(compare, name):
+    table = wide(6, a=0.9, b=0.7).replace({"set 5": name, "set 0": "mean-shift"})
+    found = compare(table)["score"]
+    assert found["pairs"][0]["p"] == 0.0625 and not found["lead_is_real"]
+    assert found["left_out"] == [f"{name!r} is left out: it sums up the other rows."]
