@@ -23,7 +23,7 @@ from skewbench.algorithms.statistics.claims import (
 from skewbench.algorithms.statistics.noise import Noise
 from skewbench.tasks.compare.comparison import CHANCE_LEVELS, ComparisonOptions, compare_metric
 
-_TABLES, _OVERLAP = 1000, 0.25
+_TABLES, _OVERLAP, _SEED = 1000, 0.25, 1
 
 
 def _equal(count: int, signal: float = 1.2) -> tuple[float, ...]:
@@ -74,7 +74,7 @@ CLEAR_LEADS = {
     "6 methods, 50 splits": Scenario((2.7, *_equal(5, 1)), splits=50),
 }
 LEADS_OVER_DATASETS = {
-    "each 0.015 behind the last": -0.015 * np.arange(6),
+    "each 0.015 behind the one before": -0.015 * np.arange(6),
     "all five 0.015 behind": -0.015 * (np.arange(6) > 0),
 }
 
@@ -89,11 +89,14 @@ class Rates(NamedTuple):
 
 
 def _streams(name: str, count: int) -> Iterator[np.random.Generator]:
-    return (np.random.default_rng([zlib.crc32(name.encode()), each]) for each in range(count))
+    key = zlib.crc32(name.encode())
+    return (np.random.default_rng([_SEED, key, each]) for each in range(count))
 
 
 def judged(scenario: Scenario, table: Floats, units: list[int]) -> tuple[Claims, Noise]:
-    noise, chance = Noise.over_splits(table, _OVERLAP, units), CHANCE_LEVELS.get(scenario.metric)
+    """Without `units`, as by `compare`, which knows nothing of the rows or how they were split."""
+    noise = Noise.over_splits(table, _OVERLAP, units, scenario.holdout and bool(units))
+    chance = CHANCE_LEVELS.get(scenario.metric)
     yardstick = None if chance is None else Yardstick(table, chance)
     return claims_over_splits(table, noise, yardstick), noise
 

@@ -23,7 +23,7 @@ def test_equal_methods_are_seldom_told_apart_over_data_sets():
 
 
 def test_true_leads_are_found():
-    assert validity.leads_found_on_many_tables("each 0.015 behind the last", 200) >= 0.85
+    assert validity.leads_found_on_many_tables("each 0.015 behind the one before", 200) >= 0.85
     found = validity.leads_found_on_one_table("6 methods", 100)
     assert min(found.run, found.compare) >= 0.85 * found.papers > 0.6
 

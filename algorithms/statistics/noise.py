@@ -30,22 +30,27 @@ class Noise:
         return cls(1 / count, count - 1)
 
     @classmethod
-    def over_splits(cls, table: Floats, overlap: float, units: Sequence[int] = ()) -> Self:
+    def over_splits(
+        cls, table: Floats, overlap: float, units: Sequence[int] = (), are_holdouts: bool = False
+    ) -> Self:
         """Nadeau and Bengio's correction, limited by what the rare rows can tell.
 
         `overlap` is test rows over training rows. `units` are the independent rows or groups of
         each class; without them, they are judged from the scores' spread.
         """
         count = min(len(table), MOST_SPLITS)
+        # Folds test every row equally often, which leaves the 1 / count term free to cover the
+        # noise of training. Hold-outs spend it on which rows they happened to test.
+        share = overlap + (1 / len(table) + 1 / MOST_SPLITS if are_holdouts else 1 / count)
         # A class of one unit is never tested.
         tested = [size for size in units if size > 1]
         sizes = np.sort(tested if len(tested) > 1 else [_rare_units(table, overlap), np.inf])
         if np.isinf(sizes[0]):
-            return cls(1 / count + overlap, count - 1)
+            return cls(share, count - 1)
         # Satterthwaite's, for a mean over classes whose variances go as 1 / size.
         freedom = (1 / sizes).sum() ** 2 / (1 / (sizes**2 * (sizes - 1))).sum()
         return cls(
-            share=1 / count + overlap,
+            share=share,
             freedom=min(count - 1, float(freedom)),
             # By luck alone, all the rare units take the same side this often.
             least_p=float(np.exp2(1 - sizes[:-1].sum())),

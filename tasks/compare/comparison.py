@@ -32,6 +32,7 @@ class ComparisonOptions:
     rope: float = 0.01
     overlap: float = 0.25  # test rows over training rows, for a data set that is not in `splits`
     splits: Mapping[str, Splits] = field(default_factory=dict)
+    are_holdouts: bool = False  # known to be, as opposed to folds
     failed: Collection[tuple[str, str]] = ()  # each data set and method with a failed trial
 
 
@@ -79,7 +80,8 @@ def compare_metric(
         if len(means) > 1:
             found |= _over_datasets(sign * observed, yardstick)
         else:
-            found |= _over_splits(observed, metric, sign, overlap, units, yardstick)
+            noise = Noise.over_splits(observed.to_numpy(), overlap, units, settings.are_holdouts)
+            found |= _over_splits(observed, metric, sign, overlap, noise, yardstick)
     result = result.model_copy(update=found)
     words = verdict(result, control == settings.control, min(units, default=None))
     return result.model_copy(update={"verdict": words})
@@ -117,11 +119,10 @@ def _over_splits(
     metric: str,
     sign: int,
     overlap: float,
-    units: list[int],
+    noise: Noise,
     yardstick: dict[str, Yardstick],
 ) -> dict[str, object]:
     table = observed.to_numpy()
-    noise = Noise.over_splits(table, overlap, units)
     claims = claims_over_splits(sign * table, noise, *yardstick.values())
     uncapped = Noise(1 / len(table) + overlap, len(table) - 1).p(pair_differences(table))
     least = -1 if CHANCE_LEVELS.get(metric.lower()) == 0 else 0

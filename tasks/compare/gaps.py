@@ -49,7 +49,9 @@ def complete_table(
         for dataset, gaps in is_gap.iterrows()
         if gaps.any()
     ]
-    return Complete(table.drop(is_gap.index[is_gap.any(axis=1)], level=0), notes)
+    table = table.drop(is_gap.index[is_gap.any(axis=1)], level=0)
+    # Laid out anew, or the order of its sums, and so their last bits, would show what was dropped.
+    return Complete(pd.DataFrame(table.to_numpy().tolist(), table.index, table.columns), notes)
 
 
 def _on_fullest_splits(table: pd.DataFrame) -> pd.DataFrame:

@@ -55,7 +55,10 @@ def _options(run: Run, control: str | None) -> ComparisonOptions:
         for each in run.evaluations
         if any(trial.status is Status.FAILED for trial in each.training.trials)
     }
-    return ComparisonOptions(control, run.study.rope, splits=run.splits, failed=failed)
+    are_holdouts = run.study.splitting is not None and run.study.splitting.kind == "holdout"
+    return ComparisonOptions(
+        control, run.study.rope, splits=run.splits, are_holdouts=are_holdouts, failed=failed
+    )
 
 
 def _unscored(run: Run) -> list[str]:

@@ -50,6 +50,11 @@ def test_splits_beyond_ten_add_no_certainty():
     assert few == many and (few.share, few.freedom) == (0.35, 9)
 
 
+def test_hold_outs_are_allowed_more_noise_than_folds():
+    noise = Noise.over_splits(scores(10, 0.8, 0.8), 0.25, [900, 100], are_holdouts=True)
+    assert noise.share == pytest.approx(0.45)
+
+
 def test_two_rare_rows_support_no_claim_however_steady_the_scores():
     table = scores(50, 0.95, 0.6, spread=1e-4)
     assert claims_over_splits(table, Noise.over_splits(table, 0.25, [900, 100])).lead_is_real
