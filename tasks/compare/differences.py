@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from skewbench.tasks.compare.verdict import joined, metric_title, some_of
+from skewbench.tasks.compare.verdict import metric_title, some_of
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import Splitting
@@ -25,7 +25,7 @@ def differences(previous: Run, run: Run) -> list[str]:
         _without((each.name for each in previous.datasets), [a.name for a, _ in pairs]),
         _without((each.name for each in run.datasets), [b.name for _, b in pairs]),
     )
-    found += [f"in {b.name}, {joined(what)}" for a, b in pairs if (what := _in_data(a, b))]
+    found += [f"{b.name}'s {what}" for a, b in pairs for what in _in_data(a, b)]
     found += _membership("method", *([spec.title for spec in each.methods] for each in (old, new)))
     found += _settings(
         {
@@ -53,7 +53,7 @@ def _in_data(old: Dataset, new: Dataset) -> list[str]:
         }
     )
     found += _membership("column", old.features, new.features)
-    return found or ["other values in as many rows and columns"] * (old.digest != new.digest)
+    return found or ["values changed"] * (old.digest != new.digest)
 
 
 def _class_counts(dataset: Dataset) -> str:

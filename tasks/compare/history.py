@@ -72,6 +72,8 @@ def _lead(run: Run) -> Lead | None:
 
 def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | None:
     """The change in the study's metric, if it can be tested."""
+    if then.is_partial or now.is_partial:
+        return None
     metric, dataset = run.study.metric, now.training.dataset
     old, new = then.scores.get(metric, {}), now.scores.get(metric, {})
     old_splits, new_splits = previous.splits[then.training.dataset], run.splits[dataset]

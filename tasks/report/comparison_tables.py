@@ -52,9 +52,9 @@ def paper_tests_table(result: Comparison, rope: float) -> Table:
         file_name(f"paper-tests-{result.metric}"),
         f"Each method against {result.control}. These tests take the control as chosen beforehand "
         "and do not allow for few rare rows, and mean ranks shift with the other methods present, "
-        "so they can disagree with the verdict. The last column is how often better, within "
-        f"{rope:g} or worse is the likeliest of the three, for that pair alone: it can reach 100% "
-        "on too little data to support a claim.",
+        "so they can disagree with the verdict. The last column weighs better, within "
+        f"{rope:g} and worse, for that pair alone: it can reach 100% on too little data to "
+        "support a claim.",
         ["Method", "t" if result.design is Design.SPLITS else "z", "Hochberg p", "Holm p"],
     )
     table.header.append("Bayesian better/same/worse")
