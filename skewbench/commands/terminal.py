@@ -41,7 +41,7 @@ def show_ranking(entry: dict[str, Any]) -> None:
         for method, rank in result.ranks.items()
     ]
     if rows:
-        mean = f"Mean {result.metric}{direction}"
+        mean = f"Mean {result.title}{direction}"
         show_table(["Method", "Mean rank", mean, f"Against {control}"], rows)
     for note in result.left_out:
         say(note)

@@ -33,6 +33,7 @@ class ComparisonOptions:
     overlap: float = 0.25  # test rows over training rows, for a data set that is not in `splits`
     splits: Mapping[str, Splits] = field(default_factory=dict)
     are_holdouts: bool = False  # known to be, as opposed to folds
+    is_binary: bool = False
     failed: Collection[tuple[str, str]] = ()  # each data set and method with a failed trial
 
 
@@ -45,7 +46,12 @@ def compare_metric(
 ) -> Comparison:
     own = scores[scores["metric"] == metric]
     by_split, left_out = complete_table(own, methods, settings.failed)
-    result = Comparison(metric=metric, higher_is_better=higher_is_better, left_out=left_out)
+    result = Comparison(
+        metric=metric,
+        higher_is_better=higher_is_better,
+        is_binary=settings.is_binary,
+        left_out=left_out,
+    )
     if by_split.empty:
         return result.model_copy(update={"verdict": "No scores are complete enough to compare."})
     sign = 1 if higher_is_better else -1

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from skewbench.tasks.compare.verdict import metric_title, some_of
+from skewbench.tasks.compare.verdict import some_of
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import Splitting
@@ -30,7 +30,7 @@ def differences(previous: Run, run: Run) -> list[str]:
     found += _settings(
         {
             "seed": (old.seed, new.seed),
-            "metric": (metric_title(old.metric), metric_title(new.metric)),
+            "metric": (old.metric, new.metric),
             "control": (old.control, new.control),
             "splits": (_splitting(old.splitting), _splitting(new.splitting)),
         }

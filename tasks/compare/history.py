@@ -6,7 +6,8 @@ from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics import paired, ranks
 from skewbench.algorithms.statistics.claims import ALPHA
 from skewbench.tasks.compare.differences import counterparts, differences
-from skewbench.tasks.compare.standings import compare_run
+from skewbench.tasks.compare.results import metric_title
+from skewbench.tasks.compare.standings import compare_run, is_binary
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Changes, Evaluation, Lead, Move
 from skewbench.tasks.workspace import Workspace
@@ -56,6 +57,7 @@ def changes_since(previous: Run, run: Run) -> Changes:
         code=differing("code"),
         parameters=differing("params"),
         libraries=libraries,
+        title=metric_title(run.study.metric, is_binary(run)),
         differences=differences(previous, run),
         compared=len(tested),
         lead_before=_lead(previous),
@@ -67,7 +69,7 @@ def _lead(run: Run) -> Lead | None:
     (found,) = compare_run(run, [run.study.metric]).values()
     if found.leader is None:
         return None
-    return Lead(method=found.leader, metric=found.metric, score=found.means[found.leader])
+    return Lead(method=found.leader, title=found.title, score=found.means[found.leader])
 
 
 def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | None:

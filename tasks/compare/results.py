@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import TypeAdapter, field_serializer
 
+from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics.claims import ALPHA
 from skewbench.algorithms.statistics.paired import Effect, Odds
 from skewbench.tasks.records.base import Record
@@ -12,6 +13,12 @@ from skewbench.tasks.records.base import Record
 # With fewer, not even a method that wins everywhere passes a signed-rank test.
 ENOUGH_DATASETS = 6
 UNDECIDED = "no evidence"
+
+
+def metric_title(metric: str, is_binary: bool = False) -> str:
+    if is_binary and metric == "mauc":
+        return "AUC"
+    return METRICS[metric].title if metric in METRICS else metric
 
 
 class Design(StrEnum):
@@ -66,6 +73,7 @@ class Chance(Record):
 class Comparison(Record):
     metric: str
     higher_is_better: bool
+    is_binary: bool = False  # whether every data set is known to have two classes
     design: Design = Design.UNTESTED
     datasets: list[str] = []
     n_observations: int = 0
@@ -83,6 +91,10 @@ class Comparison(Record):
     cliques: list[tuple[str, str]] = []  # the ends of runs of methods of which none beats another
     left_out: list[str] = []
     verdict: str = ""
+
+    @property
+    def title(self) -> str:
+        return metric_title(self.metric, self.is_binary)
 
     @property
     def leader(self) -> str | None:

@@ -49,6 +49,10 @@ def compare_run(run: Run, metrics: list[str]) -> dict[str, Comparison]:
     }
 
 
+def is_binary(run: Run) -> bool:
+    return all(len(each.classes) == 2 for each in run.datasets)
+
+
 def _options(run: Run, control: str | None) -> ComparisonOptions:
     failed = {
         (each.training.dataset, each.training.method)
@@ -57,7 +61,12 @@ def _options(run: Run, control: str | None) -> ComparisonOptions:
     }
     are_holdouts = run.study.splitting is not None and run.study.splitting.kind == "holdout"
     return ComparisonOptions(
-        control, run.study.rope, splits=run.splits, are_holdouts=are_holdouts, failed=failed
+        control,
+        run.study.rope,
+        splits=run.splits,
+        are_holdouts=are_holdouts,
+        is_binary=is_binary(run),
+        failed=failed,
     )
 
 

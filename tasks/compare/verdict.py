@@ -6,16 +6,11 @@ It decides nothing: each claim is one of the comparison's `beats`.
 import math
 from decimal import ROUND_CEILING, Context
 
-from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics.claims import ALPHA
-from skewbench.tasks.compare.results import ENOUGH_DATASETS, Comparison, Design
+from skewbench.tasks.compare.results import ENOUGH_DATASETS, Comparison, Design, metric_title
 
 # With fewer rare rows than this, it is they that limit a test, whatever the splits.
 _FEW_RARE = 10
-
-
-def metric_title(metric: str) -> str:
-    return METRICS[metric].title if metric in METRICS else metric
 
 
 def joined(names: list[str], last: str = "and") -> str:
@@ -55,10 +50,8 @@ def _chance(result: Comparison) -> str:
     beside = (
         f"within noise of the {beside}" if chance.score > chance.level else f"at most the {beside}"
     )
-    return (
-        f"The leader may be no better than chance: its {metric_title(chance.metric)} of "
-        f"{chance.score:.3f} is {beside}."
-    )
+    score = f"{metric_title(chance.metric, result.is_binary)} of {chance.score:.3f}"
+    return f"The leader may be no better than chance: its {score} is {beside}."
 
 
 def _leaders(result: Comparison) -> list[str]:
@@ -78,7 +71,7 @@ def _interval(result: Comparison, method: str) -> str:
 
 
 def _who_leads(result: Comparison) -> str:
-    leader, title, level = str(result.leader), metric_title(result.metric), _leaders(result)
+    leader, title, level = str(result.leader), result.title, _leaders(result)
     if len(result.ranks) == 1:
         score = f"{result.means[leader]:.3f}{_interval(result, leader)}"
         return f"{leader} has a mean {title} of {score}."
@@ -93,7 +86,7 @@ def _where_it_stands(result: Comparison, control: str) -> str:
     place = 1 + sum(rank < result.ranks[control] for rank in result.ranks.values())
     return (
         f"{control}, the control, is number {place} of {len(result.ranks)} on "
-        f"{metric_title(result.metric)}, with {_basis(result, control)}; {result.leader} leads."
+        f"{result.title}, with {_basis(result, control)}; {result.leader} leads."
     )
 
 

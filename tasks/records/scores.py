@@ -35,7 +35,7 @@ class Lead(Record):
     """A run's leader, and its mean score."""
 
     method: str
-    metric: str
+    title: str  # of its metric
     score: float
 
 
@@ -50,6 +50,7 @@ class Changes(Record):
     code: list[str]  # methods
     parameters: list[str]  # methods
     libraries: dict[str, str]
+    title: str = ""  # of the metric
     differences: list[str] = []  # in words: what else was added, removed or replaced
     compared: int | None = None  # how many mean scores were tested for a move
     lead_before: Lead | None = None

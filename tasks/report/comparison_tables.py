@@ -6,14 +6,13 @@ from collections.abc import Mapping
 import pandas as pd
 
 from skewbench.tasks.compare.results import Comparison, Design
-from skewbench.tasks.compare.verdict import metric_title
 from skewbench.tasks.folders import file_name
 from skewbench.tasks.report.escaping import markdown
 from skewbench.tasks.report.table import Cell, Table, number, p_value, words
 
 
 def ranking_table(result: Comparison, _: float = 0) -> Table:
-    title, control = metric_title(result.metric), str(result.control)
+    title, control = result.title, str(result.control)
     by_rank = result.design is not Design.SPLITS
     table = Table(
         file_name(f"ranking-{result.metric}"),
@@ -71,7 +70,7 @@ def paper_tests_table(result: Comparison, rope: float) -> Table:
 
 
 def ranks_by_metric(comparisons: dict[str, Comparison], methods: list[str]) -> Table:
-    header = ["Method", *map(metric_title, comparisons)]
+    header = ["Method", *(result.title for result in comparisons.values())]
     by_rank = any(len(result.datasets) > 1 for result in comparisons.values())
     caption = "Mean rank on every metric; 1 is best." if by_rank else "The mean of every metric."
     table = Table("all-metrics", caption, header)
@@ -107,7 +106,7 @@ def score_table(
             return shown._replace(partial=f"{counts.loc[dataset, method]:g} of {wanted[dataset]:g}")
         return shown._replace(is_best=math.isclose(mean, best[dataset]))
 
-    caption = f"Mean {metric_title(result.metric)}"
+    caption = f"Mean {result.title}"
     caption += ", with its standard deviation over splits" * bool(spreads.notna().any(axis=None))
     caption += ". The best is in bold."
     caption += " \u2020 marks a partial mean, of only some splits." * bool(
@@ -127,7 +126,7 @@ def pairs_table(result: Comparison) -> Table:
     test = "corrected t-test" if result.design is Design.SPLITS else "Wilcoxon signed-rank test"
     return Table(
         file_name(f"pairs-{result.metric}"),
-        f"Every pair on {metric_title(result.metric)}. The p is for that pair alone, by the "
+        f"Every pair on {result.title}. The p is for that pair alone, by the "
         f"{test}; the verdict also allows for how many pairs there are.",
         ["Method", "Against", "Gain", "p", "Verdict"],
         [

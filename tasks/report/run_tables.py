@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from skewbench.tasks.compare.standings import Winner
-from skewbench.tasks.compare.verdict import joined, metric_title, some_of
+from skewbench.tasks.compare.results import metric_title
+from skewbench.tasks.compare.standings import Winner, is_binary
+from skewbench.tasks.compare.verdict import joined, some_of
 from skewbench.tasks.errors import counted
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
@@ -24,9 +25,10 @@ def marked_name(evaluation: Evaluation) -> str:
 
 
 def winners_table(run: Run, winners: dict[str, Winner]) -> Table:
+    title = metric_title(run.study.metric, is_binary(run))
     table = Table(
         "winners",
-        f"The best method on each data set by {metric_title(run.study.metric)}. Having been "
+        f"The best method on each data set by {title}. Having been "
         "picked among several, its score is optimistic, by about the amount shown; the interval "
         "allows for that. Methods are close if there is no evidence that it beats them.",
         ["Data set", "Winner", "Score", "95% interval", "Optimism", "Close to it"],
@@ -106,13 +108,13 @@ def changes_in_words(changes: Changes) -> str:
 
 
 def _lead_in_words(lead: Lead | None) -> str:
-    return f"{lead.method} ({metric_title(lead.metric)} {lead.score:.3f})" if lead else "none"
+    return f"{lead.method} ({lead.title} {lead.score:.3f})" if lead else "none"
 
 
 def _moves_in_words(changes: Changes) -> str:
     if not changes.compared:
         return "No score could be compared with an earlier one."
-    among = f"Of {counted(changes.compared, f'{metric_title(changes.metric)} score')} in both runs"
+    among = f"Of {counted(changes.compared, f'{changes.title} score')} in both runs"
     if not changes.moves:
         return f"{among}, none moved beyond split noise."
     n_worse = sum(move.is_regression for move in changes.moves)

@@ -10,8 +10,8 @@ import tomli_w
 from skewbench.algorithms.scoring import METRICS
 from skewbench.tasks.compare.champions import model_lines
 from skewbench.tasks.compare.results import Comparison, Design
-from skewbench.tasks.compare.standings import Standings
-from skewbench.tasks.compare.verdict import joined, metric_title
+from skewbench.tasks.compare.standings import Standings, is_binary
+from skewbench.tasks.compare.verdict import joined
 from skewbench.tasks.errors import counted
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
@@ -41,7 +41,7 @@ def scores_page(
         scoring.parts.append(tables.ranks_by_metric(comparisons, methods))
     for other in others:
         parts: list[Part] = [other.verdict, tables.score_table(scores, other, methods, planned)]
-        scoring.parts.append(Section(metric_title(other.metric), parts + _tests(other, rope), True))
+        scoring.parts.append(Section(other.title, parts + _tests(other, rope), True))
     sections = [ranking, scoring, _definitions(comparisons)] if main.ranks else []
     return Page(title, "{} on {}".format(*counts), main.verdict, list(main.left_out), sections)
 
@@ -49,7 +49,10 @@ def scores_page(
 def run_page(run: Run, found: Standings) -> Page:
     ranked = [each for each in run.evaluations if each.training.ranked and each.scores]
     scores, planned = score_table(ranked), {e.training.dataset: e.scorable for e in ranked}
-    page = scores_page(run.study.name, scores, found.comparisons, run.study.rope, planned)
+    # With two classes, MMCC is MCC.
+    twin = "mmcc" if is_binary(run) and run.study.metric != "mmcc" else None
+    shown = {name: each for name, each in found.comparisons.items() if name != twin}
+    page = scores_page(run.study.name, scores, shown, run.study.rope, planned)
     page.subtitle += f" \u00b7 {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(run.started))}"
     links = {"This run in Prefect": run.prefect_url, "This run in MLflow": run.mlflow_url}
     page.links = {text: address for text, address in links.items() if address}
@@ -80,7 +83,7 @@ def _diagram(result: Comparison) -> list[Part]:
     if result.design is Design.UNTESTED:
         return []
     caption = (
-        f"Ranks on {metric_title(result.metric)}. A bar joins neighbours among which there is no "
+        f"Ranks on {result.title}. A bar joins neighbours among which there is no "
         "evidence that any beats another."
     )
     return [figures.picture(figures.critical_difference(result), "critical-difference", caption)]
@@ -129,7 +132,7 @@ def _speed(main: Comparison, ranked: list[Evaluation]) -> Section:
         points[method] = max(float(np.mean(times)), 1e-4), score
     if not points:
         return Section("")
-    figure = figures.score_against_time(points, metric_title(main.metric))
+    figure = figures.score_against_time(points, main.title)
     caption = "Time is for one trial on one thread, with its preprocessing and tuning."
     return Section("Score against time", [figures.picture(figure, "score-against-time", caption)])
 
@@ -181,7 +184,7 @@ def _definitions(comparisons: dict[str, Comparison]) -> Section:
             return METRICS[result.metric].definition
         return f"{'Higher' if result.higher_is_better else 'Lower'} is taken to be better."
 
-    rows = [[words(metric_title(name)), words(meaning(each))] for name, each in comparisons.items()]
+    rows = [[words(each.title), words(meaning(each))] for each in comparisons.values()]
     caption = "A class with no test rows does not count in a split's score."
     return Section("Metrics", [Table("", caption, ["Metric", "Definition"], rows, is_prose=True)])
 

@@ -137,10 +137,19 @@ def test_another_file_is_named_with_the_leaders_fall(run):
     assert run_page(after, standings(after)).remarks[0] == words
 
 
+def test_with_two_classes_mauc_is_called_auc_and_mmcc_is_not_shown(run, tmp_path):
+    binary = run({"t": claims()}, BAYES, TREE, splitting={"repeats": 2})
+    found = standings(binary)
+    run_page(binary, found).write(tmp_path)
+    html = (tmp_path / "report.html").read_text()
+    assert "on AUC" in html and "MAUC" not in html and "MMCC" not in html
+    assert {"mauc", "mmcc"} <= set(found.comparisons)
+
+
 def test_a_run_in_which_all_failed_is_not_called_unchanged(run):
     before, after = (run({"t": claims()}, method) for method in ("logistic", BROKEN))
     words = changes_in_words(changes_since(before, after))
     assert "logistic failed; the parameters of logistic" in words and "unchanged" not in words
     assert words.endswith("and is none. No score could be compared with an earlier one.")
     same = changes_in_words(changes_since(before, before))
-    assert "unchanged" in same and "Of 1 MAUC score in both runs, none moved" in same
+    assert "unchanged" in same and "Of 1 AUC score in both runs, none moved" in same
