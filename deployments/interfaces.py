@@ -26,28 +26,42 @@ def interfaces(
     mlflow_port: int | None = None,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Iterator[Interfaces]:
-    with prefect_session(workspace.root, port=prefect_port, meanwhile=meanwhile) as api:
+    server, troubles = None if configured_mlflow_ui() else MlflowServer(workspace), list[str]()
+
+    @contextmanager
+    def unless_mlflow_fails() -> Iterator[None]:
+        from skewbench.tasks.track.tracker import TrackingFailed
+
+        try:
+            yield
+        except (TrackingFailed, InputError) as error:
+            troubles.append(str(error))
+
+    def start_mlflow() -> None:
+        from skewbench.tasks.track.tracker import tracking
+
+        meanwhile()
+        with unless_mlflow_fails():
+            with tracking(workspace) as tracker:  # which sets the store up before its server looks
+                tracker.catch_up()
+            if server:
+                stack.enter_context(server.in_use(mlflow_port))
+
+    with (
+        ExitStack() as stack,
+        prefect_session(workspace.root, port=prefect_port, meanwhile=start_mlflow) as api,
+    ):
         from prefect.settings import PREFECT_UI_URL
 
-        from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
-        from skewbench.tasks.track.tracker import TrackingFailed, tracking
+        from skewbench.flows.prefect_records import link_to_mlflow
+        from skewbench.tasks.track.tracker import tracking
 
-        prefect, trouble = without_passwords(PREFECT_UI_URL.value() or api), None
-        close_dead_flow_runs(workspace)
-        with ExitStack() as stack:
-            try:
-                with tracking(workspace):  # which sets the store up, before its server looks
-                    pass
-                if not configured_mlflow_ui():
-                    stack.enter_context(MlflowServer(workspace).in_use(mlflow_port)).wait()
-                with tracking(workspace) as tracker:
-                    tracker.catch_up()
-                    link_to_mlflow(tracker.link_to_prefect(prefect))
-            except TrackingFailed as failed:
-                trouble = str(failed)
-            except InputError as error:
-                if mlflow_port:
-                    raise
-                trouble = str(error)
-            mlflow = f"{mlflow_ui(workspace)}/#/experiments?workflowType=machine_learning"
-            yield Interfaces(api, f"{prefect}/runs", mlflow, trouble)
+        prefect = without_passwords(PREFECT_UI_URL.value() or api)
+        if not troubles:
+            with unless_mlflow_fails(), tracking(workspace) as tracker:
+                link_to_mlflow(tracker.link_to_prefect(prefect))
+            if server:
+                with unless_mlflow_fails():
+                    server.wait()
+        mlflow = f"{mlflow_ui(workspace)}/#/experiments?workflowType=machine_learning"
+        yield Interfaces(api, f"{prefect}/runs", mlflow, " ".join(troubles) or None)

@@ -31,6 +31,7 @@ class ScheduledRuns:
     def recover(self) -> None:
         """For when no runner is serving it. Missed runs would all start at once, and collide."""
         self.close_abandoned()
+        close_dead_flow_runs(self._workspace)
         missed = 0
         with get_client(sync_client=True) as client:
             while late := [run for run in self._due([StateType.SCHEDULED]) if run.auto_scheduled]:

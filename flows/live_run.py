@@ -24,6 +24,7 @@ from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run, Summary
 from skewbench.tasks.records.scores import Evaluation
+from skewbench.tasks.report.failures import failure_lines
 from skewbench.tasks.stage import quoted
 from skewbench.tasks.study import Study
 from skewbench.tasks.track.location import tracker_id, without_passwords
@@ -106,11 +107,7 @@ class LiveRun:
             verdict=standings.comparisons[run.study.metric].verdict,
             metric=run.study.metric,
             trials=run.trial_counts,
-            failures=[
-                f"{each.method} on {each.dataset}: {each.failures[0].cause}"
-                for each in trainings
-                if each.failures
-            ],
+            failures=failure_lines(run),
             warnings=[self.trouble] if self.trouble else [],
             changes=run.changes,
             models=run.models,

@@ -1,6 +1,5 @@
 """study -> ingest -> split -> train -> score -> compare -> report -> publish, tracked in MLflow."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from prefect import flow, get_run_logger
@@ -14,6 +13,7 @@ from skewbench.tasks.errors import listing
 from skewbench.tasks.ingest.task import ingest
 from skewbench.tasks.pruning import prune
 from skewbench.tasks.records.run import Summary
+from skewbench.tasks.report.failures import failure_total
 from skewbench.tasks.report.task import publish, report
 from skewbench.tasks.score.task import score
 from skewbench.tasks.split.task import split
@@ -27,8 +27,8 @@ from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace
 class StudyFailed(RuntimeError):
     """Some fits failed. The report was written all the same."""
 
-    def __init__(self, summary: Summary, methods: Iterable[str] = ()) -> None:
-        super().__init__(f"Fits of {listing(methods)} failed; see {summary.report}.")
+    def __init__(self, summary: Summary, message: str = "") -> None:
+        super().__init__(f"{message} See {summary.report}.")
         self.summary = summary
 
 
@@ -80,5 +80,6 @@ def benchmark(
         get_run_logger().warning("%s", trouble)
     if summary.failures:
         failed = (each.training.method for each in run.evaluations if each.training.failures)
-        raise StudyFailed(summary, dict.fromkeys(failed))
+        methods = listing(dict.fromkeys(failed))
+        raise StudyFailed(summary, f"{failure_total(run)} They were fits of {methods}.")
     return summary

@@ -78,8 +78,8 @@ def link_to_mlflow(pages: dict[str, Page]) -> None:
             known = FlowRunFilter.model_validate({"id": these})
             for run in client.read_flow_runs(flow_run_filter=known):
                 for key, text, link in _links(pages[str(run.id)]):
-                    fields: dict[str, Any] = {"data": f"{text}({link})"}
-                    if (artifact := found.get((run.id, text))) is None:
+                    fields: dict[str, Any] = {"data": f"[{text}]({link})", "description": text}
+                    if (artifact := found.get((run.id, f"[{text}]"))) is None:
                         fields |= {"key": key, "type": "markdown", "flow_run_id": run.id}
                         client.create_artifact(ArtifactCreate(**fields))
                     elif artifact.data != fields["data"]:
@@ -87,6 +87,6 @@ def link_to_mlflow(pages: dict[str, Page]) -> None:
 
 
 def _links(page: Page) -> Iterator[tuple[str, str, str]]:
-    yield "mlflow", "[This run in MLflow]", page.url
+    yield "mlflow", "This run in MLflow", page.url
     if page.report_url:
-        yield "report", "[This run's report]", page.report_url
+        yield "report", "This run's report", page.report_url

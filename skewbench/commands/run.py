@@ -76,6 +76,7 @@ def _get_ready(study: Study, options: Namespace) -> None:
 
 def _conclude(summary: Any, workspace: Workspace) -> None:
     from skewbench.tasks.compare.champions import model_lines
+    from skewbench.tasks.report.failures import failure_total
     from skewbench.tasks.report.run_tables import changes_in_words
 
     comparisons = json.loads(summary.report.with_name("comparison.json").read_bytes())
@@ -88,6 +89,8 @@ def _conclude(summary: Any, workspace: Workspace) -> None:
             say(line)
         if len(lines) > _MOST_LINES:
             say(f"See summary.json for {len(lines) - _MOST_LINES} more.")
+    if run and summary.failures:
+        say(failure_total(run), "red")
     for problem in [*(f"Failed: {each}" for each in summary.failures), *summary.warnings]:
         say(problem, "red")
     say("Trials: " + ", ".join(f"{count:,} {kind}" for kind, count in summary.trials.items()) + ".")

@@ -3,6 +3,7 @@
 from skewbench.tasks.compare.standings import Winner
 from skewbench.tasks.folders import file_name
 from skewbench.tasks.records.run import Champion, Run
+from skewbench.tasks.records.training import Status
 from skewbench.tasks.workspace import Workspace
 
 
@@ -57,8 +58,11 @@ def _after_defence(run: Run, dataset: str, holder: Champion, winner: Winner | No
     best = winner.evaluation.training.method
     if best == holder.method:
         return _champion(run, dataset, best, "It scored best.")
-    if winner.comparison.versus_control[holder.method].is_significant:
+    if (best, holder.method) in winner.comparison.beats:
         return _champion(run, dataset, best, f"It beat {holder.method} by more than noise.")
+    refit = run.scored[dataset, holder.method].training.model
+    if refit is None or refit.status is not Status.COMPLETED:
+        return _staying(holder, "Its refit on all rows failed")
     reason = f"{best} scored higher, but not by more than noise."
     return _champion(run, dataset, holder.method, reason)
 

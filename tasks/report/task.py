@@ -5,7 +5,7 @@ from prefect.artifacts import create_markdown_artifact
 
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.records.run import Run, Summary
-from skewbench.tasks.report.comparison_tables import ranking_table
+from skewbench.tasks.report.comparison_tables import ranking_markdown
 from skewbench.tasks.report.escaping import markdown
 from skewbench.tasks.report.files import write_report
 from skewbench.tasks.report.publishing import publish_results
@@ -17,16 +17,11 @@ from skewbench.tasks.workspace import Workspace
 def report(run: Run, found: Standings, workspace: Workspace) -> None:
     write_report(run, found, workspace.report(run.id))
     main = found.comparisons[run.study.metric]
-    table = ranking_table(main, run.study.rope)
-    rows = [
-        table.header,
-        ["---"] * len(table.header),
-        *([c.text for c in row] for row in table.rows),
-    ]
-    lines = [markdown(main.verdict), "", *(f"| {' | '.join(map(markdown, row))} |" for row in rows)]
     # Prefect shows the key as the title, and lists the artifacts that share one as its history.
     key = "-".join(["ranking", *re.findall("[a-z0-9]+", run.study.name.lower())])
-    create_markdown_artifact("\n".join(lines), key, f"The ranking of {markdown(run.study.name)}")
+    create_markdown_artifact(
+        ranking_markdown(main), key, f"The ranking of {markdown(run.study.name)}"
+    )
 
 
 @stage("publish")

@@ -19,14 +19,14 @@ from skewbench.tasks.swap import link_or_copy
 from skewbench.tasks.track.entries import (
     LONGEST_NAME,
     LONGEST_VALUE,
+    MODEL_TAG,
+    RUN_TAG,
     metric,
     milliseconds,
     model_name,
     params,
 )
 from skewbench.tasks.workspace import Workspace
-
-MODEL_TAG = "skewbench.model"
 
 
 def model_ids(client: MlflowClient, run_id: str) -> list[str]:
@@ -48,13 +48,13 @@ def log_child(
     names = {"dataset": dataset.name, "method": training.method}
     title = f"{training.method} on {dataset.name}"
     child = client.create_run(
-        experiment, started, tags | names | _status_tags(training), title[:LONGEST_NAME]
+        experiment, started, tags | names | _status_tags(evaluation), title[:LONGEST_NAME]
     ).info
     settings = _settings(training) | names | {"dataset_digest": dataset.digest}
     logged = params(settings | {"seed": run.study.seed, "splits": len(training.trials)})
     model = None
     if training.model and workspace.reusable(training.model.key):
-        own = {"skewbench.run": run.id, MODEL_TAG: training.model.key} | names
+        own = {RUN_TAG: run.id, MODEL_TAG: training.model.key} | names
         model = client.create_logged_model(
             experiment, model_name(title), child.run_id, own, {p.key: p.value for p in logged}
         )
@@ -92,11 +92,13 @@ def _log_model_files(
     client.finalize_logged_model(model.model_id, "READY")
 
 
-def _status_tags(training: TrainingResult) -> dict[str, str]:
+def _status_tags(evaluation: Evaluation) -> dict[str, str]:
+    training = evaluation.training
     causes = {fit.cause for fit in training.fits if fit.cause}
     tags = {
         "reused_trials": str(sum(trial.reused for trial in training.trials)),
         "reused": str(all(trial.reused for trial in training.trials)).lower(),
+        "partial": str(evaluation.is_partial).lower(),
         "ranked": str(training.ranked).lower(),
     }
     return tags | ({"cause": " ".join(sorted(causes))[:LONGEST_VALUE]} if causes else {})

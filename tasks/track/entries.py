@@ -1,4 +1,4 @@
-"""Values, in the forms that MLflow takes."""
+"""The names of tags, and values in the forms that MLflow takes."""
 
 import re
 import time
@@ -8,6 +8,9 @@ from mlflow import entities
 
 from skewbench.tasks.records.base import digest
 
+RUN_TAG, FLOW_RUN_TAG, COMPLETE_TAG = "skewbench.run", "prefect.flow_run_id", "skewbench.complete"
+PARENT_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.note.content"
+MODEL_TAG = "skewbench.model"
 LONGEST_NAME, LONGEST_VALUE = 240, 5000  # SQLite ignores MLflow's limits, but PostgreSQL does not
 
 

@@ -8,9 +8,10 @@ import uuid
 from mlflow import MlflowClient, entities
 
 from skewbench.tasks.track.child import model_ids
+from skewbench.tasks.track.entries import PARENT_TAG, RUN_TAG
 from skewbench.tasks.track.location import own_store
 from skewbench.tasks.track.tracker import tracking
-from skewbench.tasks.track.view import PARENT_TAG, RUN_TAG, search
+from skewbench.tasks.track.view import search
 from skewbench.tasks.workspace import Workspace
 
 _IDS_IN_A_COMMAND = 1000

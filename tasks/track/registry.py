@@ -1,6 +1,7 @@
 """Champions in MLflow's model registry."""
 
 import json
+import textwrap
 import zipfile
 from io import BytesIO
 
@@ -9,8 +10,8 @@ from mlflow.entities.model_registry import ModelVersion
 
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Champion, Run
-from skewbench.tasks.track.child import MODEL_TAG, model_ids
-from skewbench.tasks.track.entries import LONGEST_VALUE, model_name
+from skewbench.tasks.track.child import model_ids
+from skewbench.tasks.track.entries import LONGEST_VALUE, MODEL_TAG, NOTE_TAG, model_name
 from skewbench.tasks.track.location import tracking_uri, without_passwords
 from skewbench.tasks.workspace import Workspace
 
@@ -37,6 +38,10 @@ def register_champions(
             version = _add_version(client, name, champion, child, models[0])
         text = _description(name, run, dataset, workspace)
         client.update_model_version(name, version.version, text)
+        for model in model_ids(client, str(version.run_id)):
+            # Without the first, the model's own page says that it is not registered.
+            versions = json.dumps([{"name": name, "version": version.version}])
+            client.set_logged_model_tags(model, {"mlflow.modelVersions": versions, NOTE_TAG: text})
         client.set_model_version_tag(name, version.version, "started", run.started)
         client.set_registered_model_alias(name, ALIAS, version.version)
 
@@ -57,11 +62,7 @@ def _add_version(
     # A models:/ address would be looked up in MLflow's global store, not in this one.
     source = client.get_logged_model(model).artifact_location
     tags = {MODEL_TAG: champion.model, "method": champion.method}
-    version = client.create_model_version(name, source, child, tags, model_id=model)
-    # Without this tag, the model's own page says that it is not registered.
-    versions = json.dumps([{"name": name, "version": version.version}])
-    client.set_logged_model_tags(model, {"mlflow.modelVersions": versions})
-    return version
+    return client.create_model_version(name, source, child, tags, model_id=model)
 
 
 def _description(name: str, run: Run, dataset: Dataset, workspace: Workspace) -> str:
@@ -76,15 +77,17 @@ def _description(name: str, run: Run, dataset: Dataset, workspace: Workspace) ->
         + (f" and {more} more." if more > 0 else "."),
     ]
     code = [
-        "import mlflow",
+        "import mlflow, pandas",
         f"mlflow.set_tracking_uri({without_passwords(tracking_uri(workspace))!r})",
         f"model = mlflow.pyfunc.load_model({f'models:/{name}@{ALIAS}'!r})",
-        "rows = model.input_example  # or a DataFrame of your own, with these columns",
+        "columns = list(model.metadata.metadata['columns'])",
+        "rows = pandas.DataFrame(model.input_example, [0], columns)  # or your own",
         "print(model.predict(rows))",
     ]
     if _runs_its_own_code(champion, workspace):
         code.insert(0, "import os; os.environ['SKEWBENCH_TRUST_MODEL'] = '1'  # it holds code")
-    text = f"To use it:\n\n{_block(code)}\n\nThe champion:\n\n{_block(facts)}"
+    wrapped = [textwrap.fill(fact, 80) for fact in facts]
+    text = f"To use it:\n\n{_block(code)}\n\nThe champion:\n\n{_block(wrapped)}"
     return text[:LONGEST_VALUE]
 
 

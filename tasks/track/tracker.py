@@ -13,6 +13,7 @@ from skewbench.tasks.errors import InputError
 from skewbench.tasks.faults import check_room
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
+from skewbench.tasks.track.entries import COMPLETE_TAG, FLOW_RUN_TAG, NOTE_TAG, RUN_TAG
 from skewbench.tasks.track.location import (
     OWN_STORE,
     check_own_store,
@@ -21,16 +22,7 @@ from skewbench.tasks.track.location import (
     without_passwords,
 )
 from skewbench.tasks.track.registry import register_champions
-from skewbench.tasks.track.view import (
-    COMPLETE_TAG,
-    FLOW_RUN_TAG,
-    NOTE_TAG,
-    RUN_TAG,
-    Page,
-    RunView,
-    page_of,
-    search,
-)
+from skewbench.tasks.track.view import Page, RunView, page_of, search
 from skewbench.tasks.workspace import Workspace, write_atomically
 
 # Without this kind, the UI opens on a page for language models.
@@ -69,7 +61,7 @@ class Tracker:
         # The default of seven retries would stall a run for minutes when the server is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
-        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # its errors are raised too
         with workspace.lock("mlflow"):  # two processes must not set up one store
             if self._is_own:
                 self._set_aside_if_moved()

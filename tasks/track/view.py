@@ -9,11 +9,17 @@ from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.track.addresses import mlflow_ui
 from skewbench.tasks.track.child import log_child
-from skewbench.tasks.track.entries import metric, milliseconds, params
+from skewbench.tasks.track.entries import (
+    COMPLETE_TAG,
+    FLOW_RUN_TAG,
+    NOTE_TAG,
+    PARENT_TAG,
+    RUN_TAG,
+    metric,
+    milliseconds,
+    params,
+)
 from skewbench.tasks.workspace import Workspace
-
-RUN_TAG, FLOW_RUN_TAG, COMPLETE_TAG = "skewbench.run", "prefect.flow_run_id", "skewbench.complete"
-PARENT_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.note.content"
 
 
 class Page(NamedTuple):
@@ -104,7 +110,9 @@ class RunView:
         settings |= run.study.splitting.model_dump() if run.study.splitting else {}
         client.log_batch(parent, counts, params(settings | run.versions))
         if (report := self._workspace.report(run.id)).is_dir():
-            client.log_artifacts(parent, str(report))
+            for part in report.iterdir():
+                if part.name != "predictions":  # they name the user's rows
+                    client.log_artifact(parent, str(part))  # a file or a folder
         if run.finished:
             has_failures = any(each.training.failures for each in run.evaluations)
             status = "FAILED" if has_failures else "FINISHED"
