@@ -13,7 +13,7 @@ from pyarrow import csv
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest import quotes
 from skewbench.tasks.ingest.grid import MOST_FOOTER_ROWS
-from skewbench.tasks.ingest.limits import LIMITS, check_shape
+from skewbench.tasks.ingest.limits import LIMITS, check_shape, most_rows
 from skewbench.tasks.ingest.raw_table import ragged
 from skewbench.tasks.values.text import MISSING
 
@@ -68,7 +68,7 @@ def _options(layout: Layout) -> tuple[csv.ReadOptions, csv.ParseOptions, csv.Con
             newlines_in_values=layout.is_quoted,
             ignore_empty_lines=False,
         ),
-        csv.ConvertOptions(column_types=types, null_values=MISSING),
+        csv.ConvertOptions(column_types=types, null_values=MISSING, check_utf8=False),
     )
 
 
@@ -78,7 +78,7 @@ def _rows(text: bytes, layout: Layout) -> pa.BufferReader:
 
 def _read_at_once(text: bytes, layout: Layout) -> pa.Table | None:
     # Only a stray quote can have hidden so many lines from the count of rows.
-    if layout.n_lines <= min(LIMITS["rows"], LIMITS["cells"] // layout.width):
+    if layout.n_lines <= most_rows(layout.width):
         with suppress(pa.ArrowInvalid):
             return csv.read_csv(_rows(text, layout), *_options(layout))
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from skewbench.tasks.errors import counted, listing
@@ -20,8 +21,11 @@ def describe_classes(classes: dict[str, int]) -> Iterator[Finding]:
             yield Finding(kind="tiny_class", message=message)
 
 
-def describe_gaps(features: pd.DataFrame) -> Iterator[Finding]:
-    gaps = features.isna().sum()
+def count_gaps(frame: pd.DataFrame) -> pd.Series:
+    return pd.Series({name: np.count_nonzero(cells.array.isna()) for name, cells in frame.items()})
+
+
+def describe_gaps(gaps: pd.Series) -> Iterator[Finding]:
     if len(gaps := gaps[gaps > 0]):
         message = f"Missing: {counted(gaps.sum(), 'cell')}, in {listing(gaps.index)}."
         yield Finding(

@@ -73,9 +73,12 @@ def _drop_repeats(table: RawTable, header: Cells) -> None:
     body = table.frame
     if len(header) < 2:
         return
-    suspects = body[body.iloc[:, -1] == header[-1]] if header[-1] else body
-    suspects = suspects[suspects.iloc[:, 0].fillna("") == header[0]] if header[0] else suspects
-    repeats = suspects.index[(suspects.astype(object).fillna("") == header).all(axis=1)]
+    place = next((at for at, name in enumerate(header) if name), 0)
+    is_suspect = (body.iloc[:, place] == header[place]).to_numpy()
+    if not is_suspect.any():
+        return
+    suspects = body[is_suspect].astype(object).fillna("")
+    repeats = suspects.index[(suspects == header).all(axis=1)]
     if len(repeats):
         table.frame = body.drop(repeats)
         table.note("layout", f"Skipped {counted(len(repeats), 'row')} repeating the header.")

@@ -2,11 +2,12 @@
 
 import statistics
 
+import numpy as np
 import pandas as pd
 
 from skewbench.tasks.ingest.raw_table import Hints
+from skewbench.tasks.values.cells import written_values
 from skewbench.tasks.values.numbers import are_numbers, parse_numbers
-from skewbench.tasks.values.text import MISSING, NO_VALUE
 
 HEAD_ROWS = 300
 Cells = list[str]
@@ -55,9 +56,10 @@ def header_rows(head: pd.DataFrame, hints: Hints) -> list[Cells]:
 
 def _filled_cells(head: pd.DataFrame) -> pd.DataFrame:
     """Each cell that holds something, with its row, under the place of its column."""
-    cells = head.reset_index(drop=True).rename_axis("row").astype("str").unstack().str.strip()
-    cells = cells[~cells.isin(MISSING + NO_VALUE)]
-    return pd.DataFrame({"cell": cells, "is_number": are_numbers(cells)}).reset_index("row")
+    rows, places = np.indices(head.shape).reshape(2, -1)
+    text = written_values(pd.Series(head.to_numpy().ravel(), places, "str"))
+    cells = pd.DataFrame({"cell": text, "row": rows}).dropna()
+    return cells.assign(is_number=are_numbers(cells["cell"]))
 
 
 def _against_those_below(cells: pd.DataFrame, row: int) -> pd.DataFrame:

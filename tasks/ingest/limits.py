@@ -18,7 +18,7 @@ LIMITS = {
     "cells": 250_000_000,
     "classes": 100,
 }
-_PIECE = 1 << 20
+_PIECE, _HEAD = 1 << 20, 1 << 17
 _QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
 
 
@@ -37,6 +37,10 @@ def check_shape(rows: int, columns: int) -> None:
     check_limit("cells", rows * columns)
 
 
+def most_rows(width: int) -> int:
+    return min(LIMITS["rows"], LIMITS["cells"] // max(width, 1))
+
+
 def pieces(stream: IO[bytes]) -> Iterator[bytes]:
     """A stream a little at a time, up to the limit on its size."""
     size = 0
@@ -45,28 +49,28 @@ def pieces(stream: IO[bytes]) -> Iterator[bytes]:
         yield piece
 
 
-def count_lines(stream: IO[bytes]) -> int:
+def count_lines(stream: IO[bytes], heeds_quotes: bool = False) -> int:
     """Count the lines of text without holding them, and stop as soon as a limit is passed."""
-    n_lines = n_rows = unbroken = width = 0
-    is_quoted, ending = False, _LINE_FEED
+    n_lines = n_within_cells = unbroken = width = 0
+    has_quotes, is_quoted, ending = False, False, _LINE_FEED
     for piece in pieces(stream):
         if not width:
-            width = _usual_width(piece)
+            width = _usual_width(piece[:_HEAD])
             ending = _RETURN if _RETURN in piece and _LINE_FEED not in piece else _LINE_FEED
         codes = np.frombuffer(piece, np.uint8)
         is_end = codes == ending
-        n_ends = int(np.count_nonzero(is_end))
-        n_lines += n_ends
-        if is_quoted or _QUOTE in piece:
-            # A line that ends after an odd number of quotes ends within a cell.
+        n_lines += (n_ends := int(np.count_nonzero(is_end)))
+        has_quotes |= _QUOTE in piece
+        if heeds_quotes:
             is_within = np.bitwise_xor.accumulate(codes == _QUOTE) ^ is_quoted
-            n_rows += int(np.count_nonzero(is_end & ~is_within))
+            n_within_cells += int(np.count_nonzero(is_end & is_within))
             is_quoted = bool(is_within[-1])
-        else:
-            n_rows += n_ends
-        unbroken = 0 if n_ends else unbroken + len(piece)
-        check_limit("bytes in a row", unbroken)
-        check_shape(n_rows - 1, width)
+        elif has_quotes and n_lines > most_rows(width):
+            # Cells may hold some of the line ends, which takes longer to tell.
+            stream.seek(0)
+            return count_lines(stream, heeds_quotes=True)
+        check_limit("bytes in a row", unbroken := 0 if n_ends else unbroken + len(piece))
+        check_shape(n_lines - n_within_cells - 1, width)
     return n_lines
 
 

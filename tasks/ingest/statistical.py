@@ -3,7 +3,7 @@
 import io
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.ingest.limits import LIMITS, check_shape
+from skewbench.tasks.ingest.limits import check_shape, most_rows
 from skewbench.tasks.ingest.raw_table import Hints, RawTable, from_frame
 from skewbench.tasks.ingest.signatures import Format
 
@@ -21,7 +21,7 @@ def read_statistical(data: bytes, form: Format, hints: Hints) -> RawTable:
         shape = read(io.BytesIO(data), metadataonly=True, encoding=hints.encoding)[1]
         check_shape(shape.number_rows or 0, shape.number_columns)
         # A transport file does not say how many rows it has.
-        most = min(LIMITS["rows"], LIMITS["cells"] // max(shape.number_columns, 1))
+        most = most_rows(shape.number_columns)
         frame = read(io.BytesIO(data), encoding=hints.encoding, row_limit=most + 1, **options)[0]
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(f"It is damaged or cut off, or needs --encoding: {error}") from None

@@ -44,6 +44,7 @@ class TypedTable:
         """All but its `digest` and `origin`."""
         spec, classes, features = self.spec, self.classes, self.frame[self.roles.features]
         rarest = min(reversed(classes), key=lambda label: classes[label])
+        gaps = describe.count_gaps(self.frame)
         return Dataset(
             name=spec.title,
             digest="",
@@ -55,13 +56,17 @@ class TypedTable:
             columns=self.kinds,
             features=self.roles.features,
             width=sum(encoded_width(cells, self.kinds[name]) for name, cells in features.items()),
-            missing_cells=int(self.frame.isna().sum().sum()),
+            missing_cells=int(gaps.sum()),
             group=self.roles.group,
             time=self.roles.time,
             has_copies=self.roles.has_copies,
             notation=self.notation,
             rules=self.rules,
-            findings=[*self.findings, *self.roles.findings, *describe.describe_gaps(features)],
+            findings=[
+                *self.findings,
+                *self.roles.findings,
+                *describe.describe_gaps(gaps[self.roles.features]),
+            ],
             rows_digest=self.roles.rows_digest,
         )
 
@@ -107,7 +112,7 @@ def _labels(table: RawTable, target: str, spec: DatasetSpec, findings: list[Find
 def _rules(
     table: RawTable, columns: TypedColumns, features: list[str], target: str
 ) -> ReadingRules:
-    blank = columns.frame[features].isna().mean()
+    blank = describe.count_gaps(columns.frame)[features] / len(columns.frame)
     return ReadingRules(
         notations={name: columns.notations[name] for name in features},
         columns=list(table.frame),
@@ -117,5 +122,5 @@ def _rules(
         other_names=table.other_names,
         delimiter=table.delimiter,
         encoding=table.encoding,
-        blank_shares=blank[blank > 0].to_dict(),
+        blank_shares={name: share for name, share in blank.items() if share},
     )

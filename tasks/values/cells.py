@@ -26,7 +26,8 @@ class Unreadable(InputError):
 def distinct_cells(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
     """Each distinct cell, under the number of the first row that has it; and each row's cell."""
     codes, cells = pd.factorize(column, use_na_sentinel=False)
-    firsts = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(cells)))
+    last = int(codes.argmax()) if len(codes) else 0  # where the last of them first occurs
+    firsts = np.searchsorted(np.maximum.accumulate(codes[: last + 1]), np.arange(len(cells)))
     return pd.Series(cells, column.index[firsts], name=column.name), codes
 
 

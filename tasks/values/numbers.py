@@ -13,6 +13,7 @@ _CURRENCY = (
     "|USD|VND|ZAR)"
 )
 _DRESSING = f"[$\u20ac\xa3\xa5%]|^{_CURRENCY} | {_CURRENCY}$"
+_FIRST_SEEN = 200
 NOT_FINITE = r"(?i)[-+]?(?:inf|infinity|nan)"
 _SPACES = "[ '\xa0\u202f\u2009\u2019]"
 
@@ -29,6 +30,8 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
 def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
     """Numbers written with this decimal mark, and NaN for any other cell."""
     point, thousands = (r"\.", ",") if decimal == "." else (",", r"\.")
+    if (undressed := _undressed(text, decimal)) is not None:
+        return undressed
     bare = text.str.replace(_DRESSING, "", regex=True).str.strip().str.replace("\u2212", "-")
     bare = bare.str.replace(r"^\((.*)\)$|^([^-]+)-$", r"-\1\2", regex=True)
     mark = f"(?:{thousands}|{_SPACES})"
@@ -40,12 +43,25 @@ def parse_numbers(text: pd.Series, decimal: str) -> pd.Series:
     return numbers
 
 
+def _undressed(text: pd.Series, decimal: str) -> pd.Series | None:
+    """The quick way, for cells that have no mark but the decimal one."""
+    if decimal == ".":
+        return plain_numbers(text)
+    if text.str.contains(".", regex=False).any():
+        return None
+    return plain_numbers(text.str.replace(",", "."))
+
+
 def are_numbers(text: pd.Series) -> pd.Series:
     """Whether each cell is a number under either decimal mark."""
-    could_be = text.str.match(rf"(?:{_CURRENCY} )?[^A-Za-z]*\d")
-    if could_be.any() and plain_numbers(text[could_be]) is None:
-        return parse_numbers(text, ".").notna() | parse_numbers(text, ",").notna()
-    return could_be
+    found = text.str.fullmatch(r"-?\d+(?:[.,]\d+)?").to_numpy(copy=True)
+    if not found.all():
+        # A dash or a slash between digits makes a date or a range.
+        could_be = text.str.match(rf"(?:{_CURRENCY} )?[^A-Za-z]*\d")
+        unsure = (could_be & ~text.str.contains(r"\d[-/:]\d")).to_numpy() & ~found
+        if len(rest := text[unsure]):
+            found[unsure] = parse_numbers(rest, ".").notna() | parse_numbers(rest, ",").notna()
+    return pd.Series(found, text.index)
 
 
 def finite(numbers: pd.Series) -> pd.Series:
@@ -56,8 +72,12 @@ def finite(numbers: pd.Series) -> pd.Series:
 
 def decimal_evidence(text: pd.Series) -> str | None:
     """The one decimal mark under which more of these cells are numbers, if most are."""
-    marked = text[text.str.contains("[.,]")].drop_duplicates()
-    if marked.empty:
+    marked = text[text.str.contains("[.,]")]
+    return _fitter_mark(marked.iloc[:_FIRST_SEEN]) or _fitter_mark(marked)
+
+
+def _fitter_mark(marked: pd.Series) -> str | None:
+    if (marked := marked.drop_duplicates()).empty:
         return None
     counts = {mark: parse_numbers(marked, mark).count() for mark in ".,"}
     best = max(counts, key=lambda mark: counts[mark])

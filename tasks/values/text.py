@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 MISSING = ["", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<null>", "#N/A"]
 MISSING += ["<NA>", "#NA", "#N/A N/A", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"]
@@ -21,8 +23,11 @@ def as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype) and column.str.isascii().all():
         return column.astype("str").str.strip()
     codes, values = pd.factorize(column)
-    written = pd.array([*map(_written, values), None], dtype="str")
-    return pd.Series(written.take(codes), index=column.index, name=column.name)
+    if isinstance(values, pd.CategoricalIndex):
+        written = as_text(pd.Series(values.categories[values.codes])).array
+    else:
+        written = pd.array([*map(_written, values)], dtype="str")
+    return pd.Series(written.take(codes, allow_fill=True), index=column.index, name=column.name)
 
 
 def tidy(text: str) -> str:
@@ -41,5 +46,6 @@ def _written(value: Any) -> str:
 
 
 def blanked(text: pd.Series, markers: list[str] = MISSING) -> pd.Series:
-    is_marker = text.isin(markers)
+    # pandas' own isin spends far longer on the markers than on a sample of cells.
+    is_marker = np.asarray(pc.is_in(pa.array(text), pa.array(markers, pa.large_string())))
     return text.mask(is_marker) if is_marker.any() else text

@@ -172,10 +172,17 @@ def test_bad_input_names_its_cause(read, content, message):
         read(content)
 
 
+@pytest.mark.parametrize("end", ["", ",,,,,\n", ",,,,,\nSum of claims,,,,,\n", CLEAN])
+def test_a_long_file_is_read_as_a_short_one_is(read, end):
+    _, frame = read(CLEAN + CLEAN.partition("\n")[2] * 40 + end)
+    assert len(frame) == 160 * (41 + (end == CLEAN))
+    pd.testing.assert_frame_equal(frame[list(TABLE)].head(160), read(CLEAN)[1])
+
+
 def test_a_column_may_start_with_plain_numbers_and_go_on_otherwise(read):
-    text = "x,label\n" + numbered("{n}.5,{c}", count=400)
-    assert read(text + '"1,200.5",a\n')[1]["x"].iloc[-2:].tolist() == [399.5, 1200.5]
-    with pytest.raises(InputError, match="row 402, column 'x' holds '12kg'"):
+    text = "x,label\n" + numbered("{n}.5,{c}", count=6000)
+    assert read(text + '"1,200.5",a\n')[1]["x"].iloc[-2:].tolist() == [5999.5, 1200.5]
+    with pytest.raises(InputError, match="row 6002, column 'x' holds '12kg'"):
         read(text + "12kg,a\n")
 
 
