@@ -15,7 +15,9 @@ from skewbench.tasks.ingest import quotes
 from skewbench.tasks.ingest.grid import MOST_FOOTER_ROWS
 from skewbench.tasks.ingest.limits import LIMITS, check_shape, most_rows
 from skewbench.tasks.ingest.raw_table import ragged
-from skewbench.tasks.values.text import MISSING
+from skewbench.tasks.values.text import USUAL_MISSING
+
+_BLOCK = 1 << 23  # no row may be longer
 
 
 @dataclass(frozen=True)
@@ -61,14 +63,14 @@ def _options(layout: Layout) -> tuple[csv.ReadOptions, csv.ParseOptions, csv.Con
     types = dict.fromkeys(names, pa.large_string())
     types |= {str(place): pa.float64() for place in layout.numeric}
     return (
-        csv.ReadOptions(column_names=names, block_size=LIMITS["bytes in a row"]),
+        csv.ReadOptions(column_names=names, block_size=_BLOCK),
         csv.ParseOptions(
             delimiter=layout.delimiter,
             quote_char=layout.is_quoted and '"',
             newlines_in_values=layout.is_quoted,
             ignore_empty_lines=False,
         ),
-        csv.ConvertOptions(column_types=types, null_values=MISSING, check_utf8=False),
+        csv.ConvertOptions(column_types=types, null_values=USUAL_MISSING, check_utf8=False),
     )
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = ["", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<null>", "#N/A"]
-MISSING += ["<NA>", "#NA", "#N/A N/A", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"]
+USUAL_MISSING = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
+MISSING = [*USUAL_MISSING, "na", "<null>", "<NA>", "#NA", "#N/A N/A", "-NaN", "-nan"]
+MISSING += ["1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"]
 # These may be real categories, so they mean "missing" only among numbers, dates and booleans.
 NO_VALUE = ["None", "none", "NONE", "-", "--", "\u2013", "\u2014", ".", "NAN", "Null", "NaT", "\\N"]
 NO_VALUE += ["n.a.", "N.A.", "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!"]
