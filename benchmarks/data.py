@@ -9,7 +9,7 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.folds import hold_out
 from skewbench.tasks.ingest.store import ingest, load_table
-from skewbench.tasks.model.encoding import Encoder
+from skewbench.tasks.model.encoder import TableEncoder
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.workspace import Workspace
 
@@ -46,5 +46,6 @@ def rows(name: str, positive: str | None = None) -> Rows:
     table = table.sample(frac=1, random_state=0)
     y = table[dataset.target].cat.codes.to_numpy(np.int64)
     held = hold_out(y, 0.2, np.random.default_rng(0))
-    encoder = Encoder.fit(table[~held], {n: dataset.columns[n] for n in dataset.features}, y[~held])
-    return Rows(encoder.encode(table[~held]), y[~held], encoder.encode(table[held]), y[held])
+    encoder = TableEncoder({name: dataset.columns[name] for name in dataset.features})
+    X = encoder.fit(table[~held], y[~held]).transform(table)
+    return Rows(X[~held], y[~held], X[held], y[held])

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import os
 import signal
 import sys
@@ -17,6 +18,9 @@ SUCCESS, TRIALS_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 def program() -> int:
     """`main`, with the settings that only a process of its own should take."""
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    # When their server fails, Prefect's senders would print tracebacks beside our one line.
+    os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
+    logging.raiseExceptions = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     collect_garbage_rarely()
     status = main()
@@ -82,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, metavar="FILE", help=".csv or .parquet; default: print"
     )
     predict.add_argument("--trust", action="store_true", help="let the model run its own code")
-    _notation_options(predict)
+    _notation_options(predict, "in place of training's")
 
     compare = command("compare", "rank and test any table of scores, long or wide")
     compare.add_argument("file", type=Path, metavar="SCORES_FILE")
@@ -126,11 +130,9 @@ def _workspace_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _notation_options(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--decimal", choices=[".", ","], metavar="MARK", help="if the file is unclear"
-    )
-    parser.add_argument("--date-order", choices=["dmy", "mdy"], help="if the file is unclear")
+def _notation_options(parser: argparse._ActionsContainer, when: str) -> None:
+    parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=when)
+    parser.add_argument("--date-order", choices=["dmy", "mdy"], help=when)
     parser.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251")
 
 
@@ -142,7 +144,7 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
     )
     for flag, meaning in {
         "--drop": "leave this column out",
-        "--keep": "use this column though it looks like a leak",
+        "--keep": "use this column though it looks like a leak, or keep the label's spellings apart",
         "--categorical": "read this column as categories",
     }.items():
         group.add_argument(flag, action="append", metavar="COL", help=f"{meaning}; repeatable")
@@ -156,7 +158,7 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
         const=True,
         help="treat identical rows as separate cases, not as copies",
     )
-    _notation_options(group)
+    _notation_options(group, "if the file is unclear")
 
 
 def _study_options(parser: argparse.ArgumentParser) -> None:

@@ -11,12 +11,10 @@ from skewbench.tasks.ingest import labels as labelling
 from skewbench.tasks.ingest.options import check_roles, with_real_names
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.ingest.roles import Roles, assign_roles
-from skewbench.tasks.ingest.typed_columns import TypedColumns, notation_of, typed_columns
+from skewbench.tasks.ingest.typed_columns import TypedColumns, typed_columns
 from skewbench.tasks.records.dataset import Dataset, Finding, Kind, Notation, ReadingRules
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.values.widths import encoded_width
-
-__all__ = ["TypedTable", "notation_of", "type_table"]
 
 
 @dataclass(frozen=True)
