@@ -144,7 +144,7 @@ def _table_options(parser: argparse.ArgumentParser) -> None:
     )
     for flag, meaning in {
         "--drop": "leave this column out",
-        "--keep": "use this column though it looks like a leak, or keep the label's spellings apart",
+        "--keep": "use a column that looks like a leak, or keep the label's spellings apart",
         "--categorical": "read this column as categories",
     }.items():
         group.add_argument(flag, action="append", metavar="COL", help=f"{meaning}; repeatable")
