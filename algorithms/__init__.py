@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     # ruff: noqa: F401
     from skewbench.algorithms.auto.classifier import AutoImbalanceClassifier
+    from skewbench.algorithms.boosting.adacost import AdaCostClassifier
     from skewbench.algorithms.boosting.baselines import (
         MEBoostClassifier,
         RBBoostClassifier,
         RUSBoostClassifier,
         SMOTEBoostClassifier,
     )
+    from skewbench.algorithms.boosting.rhsboost import RHSBoostClassifier
     from skewbench.algorithms.boosting.self_paced import SelfPacedEnsembleClassifier
     from skewbench.algorithms.boosting.whmboost import BinaryWHMBoostClassifier, WHMBoostClassifier
     from skewbench.algorithms.sampling.samplers import AdjustableRandomBalancer, AverageSizeBalancer
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from skewbench.algorithms.svm.search import FuzzySVCCV
 
 _MODULES = {
+    "AdaCostClassifier": "boosting.adacost",
     "AdjustableRandomBalancer": "sampling.samplers",
     "AutoImbalanceClassifier": "auto.classifier",
     "AverageSizeBalancer": "sampling.samplers",
@@ -30,6 +33,7 @@ _MODULES = {
     "FuzzySVCCV": "svm.search",
     "MEBoostClassifier": "boosting.baselines",
     "RBBoostClassifier": "boosting.baselines",
+    "RHSBoostClassifier": "boosting.rhsboost",
     "RUSBoostClassifier": "boosting.baselines",
     "SMOTEBoostClassifier": "boosting.baselines",
     "SelfPacedEnsembleClassifier": "boosting.self_paced",

@@ -16,3 +16,20 @@ def easy_ensemble() -> Any:
     # The default stumps cannot tell more than two classes apart.
     booster = AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=10)
     return EasyEnsembleClassifier(n_estimators=10, estimator=booster)
+
+
+def smote_bagging() -> Any:
+    from imblearn.ensemble import BalancedBaggingClassifier
+
+    from skewbench.algorithms.bagging import BagSMOTE
+
+    return BalancedBaggingClassifier(DecisionTreeClassifier(), 50, sampler=BagSMOTE())
+
+
+def under_bagging() -> Any:
+    from imblearn.ensemble import BalancedBaggingClassifier
+
+    # Each class is bootstrapped by itself, as a bootstrap of all rows can lose a small one.
+    return BalancedBaggingClassifier(
+        DecisionTreeClassifier(), 50, bootstrap=False, sampling_strategy="all", replacement=True
+    )

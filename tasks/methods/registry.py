@@ -59,6 +59,7 @@ _DISTANCES = {"cen": "the class's centre", "sph": "kernel alignment", "hyp": "a 
 _DECAYS = {"lin": "linearly", "exp": "exponentially"}
 _BASELINES = "skewbench.tasks.methods.baselines"
 _LEAVES = {"learning_rate": [0.03, 0.1, 0.3]}
+_BAGGED_TREES = {"estimator__max_depth": [3, 6, None], "estimator__min_samples_leaf": [1, 2, 5]}
 
 METHODS = {
     "auto": Definition(
@@ -105,6 +106,16 @@ METHODS = {
     "rb-boost": _booster(
         "Boosted trees with random balance", "RBBoostClassifier", two_classes_only=True
     ),
+    "adacost": _booster(
+        "Boosted trees whose weights follow each class's cost",
+        "AdaCostClassifier",
+        two_classes_only=True,
+    ),
+    "rhsboost": _booster(
+        "Boosted trees with under-sampling and ROSE in each round",
+        "RHSBoostClassifier",
+        two_classes_only=True,
+    ),
     "svm": _svm("A plain SVM, tuned", None, balance=False),
     "dec": _svm("An SVM with different error costs by class, tuned", None),
     "fsvm-kernel-mean": _svm("A fuzzy SVM weighted by the kernel mean, tuned", "kernel-mean"),
@@ -134,6 +145,32 @@ METHODS = {
         f"{_BASELINES}:easy_ensemble",
         space={"estimator__n_estimators": [10, 30], "estimator__estimator__max_depth": [1, 2, 4]},
         libraries=("imbalanced-learn",),
+    ),
+    "smote-bagging": Definition(
+        "Bagged trees, with SMOTE in each bag",
+        f"{_BASELINES}:smote_bagging",
+        space=_BAGGED_TREES,
+        cost=costs.forest.times(3),
+        code=("algorithms.bagging",),
+        libraries=("imbalanced-learn",),
+    ),
+    "under-bagging": Definition(
+        "Bagged trees, with each bag under-sampled",
+        f"{_BASELINES}:under_bagging",
+        space=_BAGGED_TREES,
+        libraries=("imbalanced-learn",),
+    ),
+    "knn": Definition(
+        "The five nearest neighbours' vote",
+        "sklearn.neighbors:KNeighborsClassifier",
+        space={"n_neighbors": [1, 3, 5, 9, 15], "weights": ["uniform", "distance"]},
+        cost=costs.linear,
+    ),
+    "cart": Definition(
+        "One decision tree, fully grown",
+        "sklearn.tree:DecisionTreeClassifier",
+        space={"max_depth": [3, 5, 8, None], "min_samples_leaf": [1, 2, 5]},
+        cost=costs.linear,
     ),
     "self-paced": _booster(
         "Trees on balanced samples that move from easy rows to hard",
