@@ -22,6 +22,7 @@ class Entry:
     leaks: str
     class_counts: str
     credit: str
+    cut_from: str  # the table of which it keeps some classes, or merges some
 
     @property
     def full_name(self) -> str:
@@ -43,9 +44,13 @@ def look_up(name: str, suite: str) -> Entry:
     """The entry called `suite/name`, or else the only one with this name in any suite."""
     matches = [entry for entry in entries() if entry.full_name in (name, f"{suite}/{name}")]
     matches = matches or [entry for entry in entries() if entry.name == name]
-    if len(matches) > 1:
+    if len({entry.bundled or entry.full_name for entry in matches}) > 1:
         choices = listing(entry.full_name for entry in matches)
         raise InputError(f"More than one data set is called {name!r}. Choose from {choices}.")
+    if not matches and any(entry.suite == name for entry in entries()):
+        raise InputError(
+            f'{name!r} is a suite. For its data sets, write suite = "{name}" and no `datasets`.'
+        )
     if not matches:
         known = [entry.full_name if "/" in name else entry.name for entry in entries()]
         raise unknown("data set", name, known)

@@ -1,4 +1,4 @@
-"""A user's own estimator: finding its code, carrying that to a worker, and loading it there."""
+"""A user's own code: finding it, carrying it to a worker, and loading it there."""
 
 import ast
 import atexit
@@ -18,7 +18,7 @@ from typing import Any, Self
 
 import cloudpickle
 
-from skewbench.tasks.errors import InputError
+from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.methods.parameters import constructed
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.study import map_leaves
@@ -38,8 +38,8 @@ class OwnCode:
     within_params: list[str] = field(default_factory=list)
 
     @classmethod
-    def gather(cls, estimator: str | None, params: Any, workspace: Workspace) -> tuple[Self, Any]:
-        """And `params`, with a reference in place of each object."""
+    def gather(cls, sources: list[str], params: Any, workspace: Workspace) -> tuple[Self, Any]:
+        """What both name; and `params`, with a reference in place of each object."""
         found = cls()
 
         def referred(value: Any) -> Any:
@@ -50,8 +50,8 @@ class OwnCode:
                 found.within_params.append(value)
             return value
 
-        if estimator:
-            found._add(estimator, workspace)
+        for reference in sources:
+            found._add(reference, workspace)
         return found, map_leaves(referred, params)
 
     def _add(self, reference: str, workspace: Workspace) -> None:
@@ -70,11 +70,7 @@ class OwnCode:
     def load(self, reference: str) -> Any:
         """The class, function or estimator that `reference` names."""
         code = self.files[reference].read_bytes() if reference in self.files else None
-        if reference.startswith(PICKLED):
-            return cloudpickle.loads(code)
-        module, _, name = reference.rpartition(":")
-        module = Path(module).stem if module.endswith(".py") else module
-        return getattr(_import(module, code) if code else importlib.import_module(module), name)
+        return cloudpickle.loads(code) if reference.startswith(PICKLED) else _named(reference, code)
 
     def loaded(self, params: dict[str, Any]) -> dict[str, Any]:
         """With a new object in place of each reference."""
@@ -93,8 +89,30 @@ class OwnCode:
             lambda v: Path(v).name if v in self.files and ".py:" in v else v, settings
         )
 
+    def including(self, reference: str, workspace: Workspace) -> Self:
+        more = replace(self, files=dict(self.files), libraries=dict(self.libraries))
+        more._add(reference, workspace)
+        return more
+
+    def without(self, reference: str | None) -> Self:
+        return replace(self, files={n: path for n, path in self.files.items() if n != reference})
+
     def moved_to(self, folder: Path) -> Self:
         return replace(self, files={name: folder / path.name for name, path in self.files.items()})
+
+
+def load_from_source(reference: str) -> Any:
+    """What `reference` names, as its files now stand."""
+    return _named(reference, bundle(reference)[0])
+
+
+def _named(reference: str, code: bytes | None) -> Any:
+    module, _, name = reference.rpartition(":")
+    module = Path(module).stem if module.endswith(".py") else module
+    found = _import(module, code) if code else importlib.import_module(module)
+    if not hasattr(found, name):
+        raise unknown(f"name in {module}", name, vars(found))
+    return getattr(found, name)
 
 
 def is_reference(value: Any) -> bool:

@@ -15,11 +15,15 @@ from skewbench.algorithms.capabilities import Settings, capabilities_of
 from skewbench.tasks.errors import InputError, listing, unknown
 
 _KEYED_BY_LABEL = ("class_weight", "sampling_strategy")
+_NEEDS = {
+    "classifier": ("fit", "predict", "get_params"),
+    "sampler": ("fit_resample", "get_params"),
+}
 
 
-def constructed(source: Any, params: Settings) -> Any:
+def constructed(source: Any, params: Settings, kind: str = "classifier") -> Any:
     """From a class, a function that returns an estimator, or an estimator to copy."""
-    if hasattr(source, "fit") and not inspect.isclass(source):
+    if hasattr(source, "get_params") and not inspect.isclass(source):
         estimator, rest = clone(source), params
     else:
         accepted = inspect.signature(source).parameters
@@ -28,9 +32,10 @@ def constructed(source: Any, params: Settings) -> Any:
         is_open &= not (inspect.isclass(source) and _aliases(source))
         rest = {name: each for name, each in params.items() if not (is_open or name in accepted)}
         estimator = source(**{name: each for name, each in params.items() if name not in rest})
-    if not all(hasattr(estimator, method) for method in ("fit", "predict", "get_params")):
+    if not all(hasattr(estimator, method) for method in _NEEDS[kind]):
+        *first, last = _NEEDS[kind]
         raise InputError(
-            "It is not a scikit-learn classifier: it needs fit, predict and get_params."
+            f"It is not a scikit-learn {kind}: it needs {', '.join(first)} and {last}."
         )
     return assign(estimator, rest)
 

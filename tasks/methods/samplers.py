@@ -1,12 +1,18 @@
 """The samplers that a study can name, and what they need on small classes and categories."""
 
+import inspect
 from functools import cache
 from importlib import import_module
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 from skewbench.algorithms.arrays import Ints
+from skewbench.algorithms.capabilities import Settings
 from skewbench.algorithms.fallback import note_fallback
 from skewbench.tasks.errors import unknown
+from skewbench.tasks.methods import parameters
+from skewbench.tasks.variants import NO_SAMPLER
 
 _IMBLEARN = ("imblearn.over_sampling", "imblearn.under_sampling", "imblearn.combine")
 
@@ -20,8 +26,15 @@ def _kinds() -> dict[str, Any]:
 
 def named(name: str) -> Any:
     if name not in _kinds():
-        raise unknown("sampler", name, _kinds())
+        raise unknown("sampler", name, [*_kinds(), NO_SAMPLER])
     return _kinds()[name](**{"categorical_features": None} if name == "SMOTENC" else {})
+
+
+def constructed(source: Any, params: Settings) -> Any:
+    """As a pipeline asks only for `fit_resample`, a plain class is lent `get_params`."""
+    if inspect.isclass(source) and not hasattr(source, "get_params"):
+        source = type(source.__name__, (source, BaseEstimator), {})
+    return parameters.constructed(source, params, "sampler")
 
 
 def suited_to(sampler: Any, sizes: Ints) -> Any:
@@ -31,7 +44,7 @@ def suited_to(sampler: Any, sizes: Ints) -> Any:
     from imblearn.under_sampling.base import BaseUnderSampler
 
     smallest = int(sizes.min())
-    if isinstance(wanted := sampler.sampling_strategy, dict):
+    if isinstance(wanted := getattr(sampler, "sampling_strategy", "auto"), dict):
         bound = min if isinstance(sampler, BaseUnderSampler) else max
         sampler.sampling_strategy = {at: bound(size, int(sizes[at])) for at, size in wanted.items()}
         if sampler.sampling_strategy != wanted:
@@ -47,6 +60,6 @@ def suited_to(sampler: Any, sizes: Ints) -> Any:
         return sampler
     if smallest == 1:
         note_fallback("A class has one row, so rows were duplicated in place of the sampler.")
-        return RandomOverSampler(sampling_strategy=sampler.sampling_strategy)
+        return RandomOverSampler(sampling_strategy=getattr(sampler, "sampling_strategy", wanted))
     note_fallback("A class has few rows, so the sampler used fewer neighbours.")
     return sampler.set_params(**{name: smallest - 1})

@@ -23,12 +23,12 @@ def every_division(splits):
 
 
 def test_holdout_is_stratified_and_more_repeats_keep_the_first(workspace):
-    dataset, splits = drawn(workspace, Splitting(repeats=4))
+    dataset, splits = drawn(workspace, Splitting(repeats=4), drop=["patient"])
     labels = load_labels(dataset, workspace)
     assert [np.bincount(labels[each.test]).tolist() for each in splits] == [[32, 8]] * 4
     assert len({each.test.tobytes() for each in splits}) == 4
     np.testing.assert_array_equal(
-        drawn(workspace, Splitting(repeats=2))[1][1].roles, splits[1].roles
+        drawn(workspace, Splitting(repeats=2), drop=["patient"])[1][1].roles, splits[1].roles
     )
     assert not any(np.intersect1d(*sides).size for sides in every_division(splits))
 
