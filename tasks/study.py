@@ -352,6 +352,17 @@ class Study(_Strict):
             raise InputError("Give just one of cost, review, min_precision and min_recall.")
         return given | {"metric": GOALS[goals[0]]} if goals else given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _noise_for_every_data_set(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and "label_noise" in given):
+            return given
+        noise = {"label_noise": (given := dict(given)).pop("label_noise")}
+        if isinstance(entries := given.get("datasets"), list):
+            entries = [DatasetSpec._from_shorthand(e) if isinstance(e, str) else e for e in entries]
+            given["datasets"] = [noise | e if isinstance(e, dict) else e for e in entries]
+        return given
+
     @model_validator(mode="after")
     def _known_metric(self) -> Self:
         known = [*METRICS, *filter(None, [self.own_metric_name])]

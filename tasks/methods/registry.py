@@ -59,7 +59,10 @@ _DISTANCES = {"cen": "the class's centre", "sph": "kernel alignment", "hyp": "a 
 _DECAYS = {"lin": "linearly", "exp": "exponentially"}
 _BASELINES = "skewbench.tasks.methods.baselines"
 _LEAVES = {"learning_rate": [0.03, 0.1, 0.3]}
-_BAGGED_TREES = {"estimator__max_depth": [3, 6, None], "estimator__min_samples_leaf": [1, 2, 5]}
+_BAGGED_TREES: dict[str, list[Any]] = {
+    "estimator__max_depth": [3, 6, None],
+    "estimator__min_samples_leaf": [1, 2, 5],
+}
 
 METHODS = {
     "auto": Definition(

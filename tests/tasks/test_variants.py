@@ -137,6 +137,12 @@ def test_an_own_metric_has_a_name_of_its_own_and_a_direction(own):
         study_metrics(study_of("cart", metric="os.path:basename"))
 
 
+def test_a_study_can_give_every_data_set_its_noise():
+    datasets = ["glass", {"catalogue": "pima", "label_noise": 0.3}]
+    study = validated({"datasets": datasets, "label_noise": [0, 0.1]})
+    assert [spec.label_noise for spec in study.datasets] == [0, 0.1, 0.3]
+
+
 def test_a_suite_stands_for_its_data_sets(tmp_path):
     (tmp_path / "study.toml").write_text('suite = "keel"')
     datasets = load_study(tmp_path / "study.toml").datasets
