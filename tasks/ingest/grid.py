@@ -9,6 +9,7 @@ from skewbench.tasks.values.numbers import are_numbers
 from skewbench.tasks.values.text import MISSING, NO_VALUE, as_text, column_name
 
 MOST_FOOTER_ROWS = 20
+_TOTALS = r"(?i)(?:grand )?(?:totals?|sum|mean|average|count)\b"
 
 
 def table_under(
@@ -71,7 +72,7 @@ def blank_rows(grid: pd.DataFrame) -> pd.Index:
 def _drop_repeats(table: RawTable, header: Cells) -> None:
     """Files that were joined end to end repeat their header."""
     body = table.frame
-    if len(header) < 2:
+    if len(header) < 2 or are_numbers(pd.Series(_filled([header]), dtype="str")).all():
         return
     place = next((at for at, name in enumerate(header) if name), 0)
     is_suspect = (body.iloc[:, place] == header[place]).to_numpy()
@@ -85,13 +86,15 @@ def _drop_repeats(table: RawTable, header: Cells) -> None:
 
 
 def _drop_footer(table: RawTable, blank: pd.Index) -> None:
-    """A few rows at the end, set apart by a blank one, that do not start as the others do."""
+    """Notes or totals at the end, after a blank row, that do not start as the other rows do."""
     body = table.frame
     tail = body.index.difference(blank)[-MOST_FOOTER_ROWS:]
     starts = [row for row in tail if row - 1 in blank and row > body.index[0] + 1]
     for start in starts:
-        cells = as_text(body.loc[tail[tail >= start]].iloc[:, 0]).fillna("").tolist()
-        if is_footer(cells, body.loc[: start - 1].iloc[:, 0]):
+        rows = body.loc[tail[tail >= start]].apply(as_text).fillna("")
+        cells = rows.iloc[:, 0].tolist()
+        is_note = ((rows != "").mean(axis=1) <= 0.5) | rows.iloc[:, 0].str.match(_TOTALS)
+        if is_note.all() and is_footer(cells, body.loc[: start - 1].iloc[:, 0]):
             table.frame = body.loc[: start - 1]
             note_footer(table, body.loc[start:].shape[0], cells[0])
             return

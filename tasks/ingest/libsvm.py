@@ -29,15 +29,15 @@ def is_libsvm(text: bytes, hints: Hints) -> bool:
 def read_libsvm(text: bytes, hints: Hints) -> RawTable:
     from sklearn.datasets import load_svmlight_file
 
+    lines = [line.partition(b"#")[0].strip() for line in text.splitlines()]
     try:
         # Columns are named by the file's own indices, so it matters not where they start.
-        values, labels = load_svmlight_file(io.BytesIO(text), zero_based=True)
+        values, labels = load_svmlight_file(io.BytesIO(b"\n".join(lines)), zero_based=True)
     except (ValueError, OverflowError) as error:
         raise InputError(f"It starts as LIBSVM text, but then does not fit: {error}") from None
     first = int(0 not in values.indices)
     check_shape(values.shape[0], values.shape[1] - first + 1)
     names = [f"{_PREFIX}{at}" for at in range(first, values.shape[1])]
-    lines = [line.partition(b"#")[0].strip() for line in text.split(b"\n")]
     numbers = [number for number, line in enumerate(lines, 1) if line]
     frame = pd.DataFrame(values[:, first:].toarray(), numbers, names)
     if hints.trained:

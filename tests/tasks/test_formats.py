@@ -96,6 +96,11 @@ def test_an_archive_gives_the_table_that_has_the_target():
     assert len(table.frame) == 60 and "'train.csv' was taken" in said(table)
 
 
+def test_a_table_that_cannot_be_read_is_not_passed_over_for_another():
+    with pytest.raises(InputError, match=r"'main' was not read\. More than one column"):
+        typed(zipped(main="x,x,y\n1,2,a\n", notes="name,meaning\nx,size\nz,age\n"))
+
+
 def test_cells_merged_down_a_column_are_filled():
     rows = [["region", "y"], ["north", "a"], [None, "b"], [None, "a"], ["south", "b"], [None, "a"]]
     table = typed(workbook(rows, lambda _, sheet: sheet.merge_cells("A2:A4")))

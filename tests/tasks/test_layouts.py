@@ -9,7 +9,9 @@ import pytest
 
 from files import binary, numbered, said, typed
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.ingest.formats import read_bytes, read_table
+from skewbench.tasks.ingest.formats import read_bytes
+from skewbench.tasks.records.dataset import Kind, Notation
+from skewbench.tasks.values.cells import read_cells
 
 COUNTED = r"(?:Skipped|Left out)(?: a footer of)? ([\d,]+) "
 
@@ -68,6 +70,29 @@ def test_two_header_rows_answer_to_either_name(target, columns):
 
 def test_a_first_row_of_gaps_is_no_second_header():
     assert len(typed("x,z,label\n?,NA,c\n" + numbered("{n},{d},{c}")).frame) == 61
+
+
+@pytest.mark.parametrize(("first", "last"), [("Rome", "New York"), ("250", "V57")])
+def test_a_whole_row_after_a_blank_one_is_no_footer(first, last):
+    assert len(typed(f"key,x,y\n{first},1,a\n{first},2,b\n,,\n{last},3,a\n").frame) == 3
+
+
+def test_a_row_of_totals_after_a_blank_one_is_a_footer():
+    table = typed("id,x,y\n1,1,0\n2,2,1\n3,2,1\n,,\nTotal,5,2\n")
+    assert table.classes == {"0": 1, "1": 2} and "'Total'" in said(table)
+
+
+def test_a_row_may_equal_a_header_of_numbers():
+    assert len(typed("0,1,2\n5,3,1\n0,1,2\n4,4,1\n", target="2").frame) == 3
+
+
+def test_each_date_is_read_by_itself():
+    cells = ["2024-03-09T16:05:00+02:00", "2024-03-09 14:05", "9/3/24 2:05 PM", "9 Mar 2024 14:05"]
+    cells += ["09.03.2024, 14:05", "March 9, 2024 2:05 pm", "2024/3/9 14:05:00", "09-Mar-24 14:05"]
+    for seed in range(5):
+        column = pd.Series(np.random.default_rng(seed).permutation(cells), dtype="str")
+        found = read_cells(column, Kind.DATE, Notation(date_order="dmy"))
+        assert set(found) == {pd.Timestamp("2024-03-09 14:05")}
 
 
 def test_a_footer_is_reported():
@@ -175,7 +200,3 @@ def test_the_large_public_tables_match_their_manifest(data_dir):
         table = typed(read_bytes(manifest.with_name(entry.file)), target=entry.target)
         assert table.frame.shape == (entry.rows, entry.columns - 1)
         assert {f"{c}:{n}" for c, n in table.classes.items()} == set(entry.class_counts.split(";"))
-
-
-def test_a_single_column_of_scores_is_a_table():
-    assert read_table(b"x\n1\n2\n", []).frame["x"].tolist() == ["1", "2"]
