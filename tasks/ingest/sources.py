@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skewbench.tasks.errors import DownloadFailed, InputError, unknown
+from skewbench.tasks.fold_files import fold_files
 from skewbench.tasks.ingest.catalogue import Entry
 from skewbench.tasks.ingest.formats import read_bytes
 from skewbench.tasks.ingest.limits import check_limit
@@ -35,6 +36,8 @@ def fetch(
         return Source(read_bytes(data_dir / entry.file), f"{entry.file} in the data folder")
     if spec.path:
         return Source(read_bytes(spec.path), str(spec.path))
+    if spec.keel:
+        return Source(read_bytes(fold_files(spec.keel)[0]), str(spec.keel))
     place = entry or spec
     if place.bundled:
         return _bundled(place.bundled)

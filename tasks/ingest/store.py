@@ -11,6 +11,7 @@ from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.catalogue import Entry, look_up
 from skewbench.tasks.ingest.formats import read_table
 from skewbench.tasks.ingest.labels import choose_target, class_counts, read_labels
+from skewbench.tasks.ingest.partitions import Files, further_files, joined
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.ingest.sources import Source, fetch
 from skewbench.tasks.ingest.typed_table import TypedTable, type_table
@@ -21,6 +22,7 @@ from skewbench.tasks.versions import code_digest, versions
 from skewbench.tasks.workspace import Workspace, drafted, write_atomically
 
 _SAMPLE_ROWS = 1000
+_NOT_ABOUT_READING = {"name", "path", "test", "score_on", "ranked", "label_noise", "variant_of"}
 
 
 @contextmanager
@@ -38,13 +40,13 @@ def ingest(
     """The source is always read again; it is parsed again only if its bytes have changed."""
     entry = look_up(spec.catalogue, suite) if spec.catalogue else None
     with naming(spec.path or spec.title):
-        source = fetch(spec, entry, workspace, data_dir)
-        options = spec.model_dump(mode="json", exclude={"name", "path", "ranked"})
+        source, further = fetch(spec, entry, workspace, data_dir), further_files(spec)
+        options = spec.model_dump(mode="json", exclude=_NOT_ABOUT_READING)
         code = code_digest("tasks.ingest", "tasks.values"), versions("pandas", "pyarrow")
-        reading = workspace.reading(digest(source.data, options, entry, code))
+        reading = workspace.reading(digest(source.data, *further.values(), options, entry, code))
         dataset = _recalled(reading, workspace)
         if dataset is None:
-            dataset = _stored(_read(source, spec, entry), workspace)
+            dataset = _stored(*_read(source, further, spec, entry), workspace)
             write_atomically(reading, dataset.model_dump_json().encode())
     credit = entry.credit if entry else ""
     return dataset.model_copy(
@@ -53,6 +55,7 @@ def ingest(
             "origin": source.origin,
             "credit": credit,
             "ranked": spec.ranked,
+            "label_noise": spec.label_noise,
         }
     )
 
@@ -69,10 +72,21 @@ def _recalled(reading: Path, workspace: Workspace) -> Dataset | None:
     return None
 
 
-def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> TypedTable:
+def _read(
+    source: Source, further: Files, spec: DatasetSpec, entry: Entry | None
+) -> tuple[TypedTable, pd.DataFrame]:
+    """The table, and the splits that its files give."""
     table = read_table(source.data, spec.named_columns, spec.encoding)
-    if entry is None:
-        return type_table(table, spec)
+    if entry:
+        spec = _as_catalogued(table, source, spec, entry)
+    if spec.keel:  # its folds take every row for a case of its own
+        spec = spec.model_copy(update={"split_duplicates": True})
+    table, splits = joined(table, further, spec)
+    typed = type_table(table, spec, entry.leaks.split() if entry else ())
+    return typed, splits.loc[typed.frame.index] if further else pd.DataFrame()
+
+
+def _as_catalogued(table: RawTable, source: Source, spec: DatasetSpec, entry: Entry) -> DatasetSpec:
     table.target = entry.target or table.target or table.frame.columns[-1]
     try:
         _check_counts(table, entry)
@@ -85,7 +99,7 @@ def _read(source: Source, spec: DatasetSpec, entry: Entry | None) -> TypedTable:
     settled: dict = {"positive": spec.positive or entry.positive or None, "keep": keep}
     # Published results on these tables take every row for a case of its own.
     settled["split_duplicates"] = True
-    return type_table(table, spec.model_copy(update=settled), entry.leaks.split())
+    return spec.model_copy(update=settled)
 
 
 def _check_counts(table: RawTable, entry: Entry) -> None:
@@ -94,11 +108,13 @@ def _check_counts(table: RawTable, entry: Entry) -> None:
         raise InputError(f"Its classes should count {entry.counts}, but count {found}.")
 
 
-def _stored(table: TypedTable, workspace: Workspace) -> Dataset:
+def _stored(table: TypedTable, splits: pd.DataFrame, workspace: Workspace) -> Dataset:
+    frame = table.to_store().assign(**{name: each.to_numpy() for name, each in splits.items()})
     # Arrow writes without the interpreter's lock, so the rows can be described meanwhile.
     with ThreadPoolExecutor(1) as writer:
-        written = writer.submit(_write, table.to_store(), workspace)
-        return table.record().model_copy(update={"digest": written.result()})
+        written = writer.submit(_write, frame, workspace)
+        record = table.record()
+    return record.model_copy(update={"digest": written.result(), "given_splits": splits.shape[1]})
 
 
 def _write(frame: pd.DataFrame, workspace: Workspace) -> str:

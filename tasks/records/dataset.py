@@ -81,6 +81,8 @@ class Dataset(Record):
     findings: list[Finding] = []
     rows_digest: str  # equal for tables with the same rows, however they are ordered or typed
     ranked: bool = True
+    given_splits: int = 0  # how many its files give; the stored table has a column for each
+    label_noise: float = 0.0  # the share of training labels that its splits flip
 
     @property
     def positive_number(self) -> int | None:
