@@ -6,7 +6,6 @@ from typing import Self
 from pydantic import TypeAdapter, field_serializer
 
 from skewbench.algorithms.scoring import METRICS
-from skewbench.algorithms.statistics.claims import ALPHA
 from skewbench.algorithms.statistics.paired import Effect, Odds
 from skewbench.tasks.records.base import Record
 
@@ -44,10 +43,6 @@ class Versus(Record):
     @field_serializer("effect", "odds")
     def _with_names(self, value: Effect | Odds | None) -> dict[str, float] | None:
         return value._asdict() if value else None
-
-    @property
-    def is_significant(self) -> bool:
-        return self.adjusted_p is not None and self.adjusted_p < ALPHA
 
 
 class Pair(Record):
