@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from pydantic import ValidationError
 
 from skewbench.tasks.errors import InputError, listing, unknown
@@ -44,6 +45,11 @@ def written_fields(path: Path) -> dict[str, Any]:
             if other.get("suite") == fields["suite"]:
                 return fields | {"datasets": other["datasets"]}
     return fields
+
+
+def as_toml(fields: dict[str, Any]) -> str:
+    """TOML has no null, so studies write "None"."""
+    return tomli_w.dumps(map_leaves(lambda value: "None" if value is None else value, fields))
 
 
 def _toml(path: Path) -> dict[str, Any]:

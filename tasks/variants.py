@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import product
 from math import prod
-from pathlib import PurePath
 from typing import Any
 
 from skewbench.tasks.errors import InputError
@@ -33,7 +32,13 @@ def with_settings(name: str, settings: dict[str, Any]) -> str:
 
 
 def value_name(value: Any) -> str:
-    return PurePath(value).name if isinstance(value, str) and ".py:" in value else str(value)
+    return short_name(value) if isinstance(value, str) else str(value)
+
+
+def has_variants(entry: Entry) -> bool:
+    """Whether a method's entry has lists or a sweep that are yet to be spelt out."""
+    is_grid = any(isinstance(entry.get(key), list) for key in ("method", "sampler"))
+    return bool(is_grid or entry.get("sweep")) and not entry.get("variant_of")
 
 
 def method_variants(entry: Entry) -> Iterator[Entry]:
@@ -41,7 +46,7 @@ def method_variants(entry: Entry) -> Iterator[Entry]:
     methods, samplers = entry.get("method", entry.get("name")), entry.get("sampler")
     sweep = entry.get("sweep") or {}
     is_grid = isinstance(methods, list) or isinstance(samplers, list)
-    if entry.get("variant_of") or not (is_grid or sweep) or methods is None:
+    if methods is None or not has_variants(entry):
         yield entry
         return
     if not (isinstance(sweep, dict) and all(isinstance(each, list) for each in sweep.values())):

@@ -5,6 +5,9 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from skewbench.tasks.records.base import digest
 
 
@@ -18,6 +21,22 @@ def installed(name: str) -> str | None:
 
 def versions(*names: str) -> dict[str, str]:
     return {name: version for name in names if (version := installed(name))}
+
+
+def with_requirements(*names: str) -> dict[str, str]:
+    """The versions of these distributions, and of all that they need."""
+    found: dict[str, str] = {}
+    wanted, seen = [(name, "") for name in names], set()
+    while wanted:
+        name, extra = wanted.pop()
+        if (name, extra) in seen or not (version := installed(name)):
+            continue
+        seen.add((name, extra))
+        found[canonicalize_name(name)] = version
+        for each in map(Requirement, metadata.requires(name) or ()):
+            if each.marker is None or each.marker.evaluate({"extra": extra}):
+                wanted += [(each.name, option) for option in ("", *each.extras)]
+    return dict(sorted(found.items()))
 
 
 @cache
