@@ -52,6 +52,11 @@ def confusion(truth: Ints, predicted: Ints, n_classes: int) -> Ints:
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
+def at_sizes(counts: Ints, sizes: ArrayLike) -> Floats:
+    """What a confusion matrix's rates would make of classes of these sizes."""
+    return counts * _ratio(sizes, counts.sum(axis=1))[:, None]
+
+
 def recalls(counts: Ints) -> Floats:
     sizes = counts.sum(axis=1)
     return np.diagonal(counts)[sizes > 0] / sizes[sizes > 0]

@@ -53,6 +53,13 @@ class Goal:
     min_precision: float | None = None
     min_recall: float | None = None
 
+    @property
+    def metric(self) -> str:
+        """What is left to be better or worse at, once the goal is met."""
+        if self.costs is not None:
+            return "cost"
+        return "sensitivity" if self.min_recall is None else "precision"
+
     def operating_point(self, probabilities: Floats, truth: Ints) -> OperatingPoint:
         """From calibrated, held-out probabilities."""
         positive = self.positive

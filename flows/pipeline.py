@@ -1,4 +1,4 @@
-"""study -> ingest -> split -> train -> score -> compare -> report -> publish, tracked in MLflow."""
+"""study -> ingest -> split -> train -> score -> compare -> decide -> report -> publish."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from skewbench.flows.parameters import forget_secrets, results_folder, run_name
 from skewbench.flows.prefect_records import wait_until_recorded
 from skewbench.flows.training import training
 from skewbench.tasks.compare.task import compare
+from skewbench.tasks.decide.task import decide
 from skewbench.tasks.errors import listing
 from skewbench.tasks.ingest.task import ingest
 from skewbench.tasks.pruning import prune
@@ -65,14 +66,19 @@ def benchmark(
         with training(plan.work, live, fresh) as trained:
             live.track()
             for dataset, trainings in trained:
-                live.add(score(dataset, plan.splits[dataset.name], trainings, store))
+                live.add(
+                    score(dataset, plan.splits[dataset.name], trainings, store, quoted(plan.study))
+                )
                 live.track(dataset)
+            run, standings = compare(quoted(live.run), store)
+            run = decide(quoted(run), quoted(plan.work))
 
-        run, standings = compare(quoted(live.run), store)
         report(quoted(run), quoted(standings), store)
         live.finish(run)
         live.track()
-        summary = live.summarise(standings, folder)
+        summary = live.summarise(standings, folder).model_copy(
+            update={"advice": run.advice, "champion_checks": run.champion_checks}
+        )
         published = publish(quoted(live.run), quoted(summary), store, folder, return_state=True)
         summary = published.result()
         wait_until_recorded(published)

@@ -79,14 +79,23 @@ def _parser() -> argparse.ArgumentParser:
     _table_options(inspect)
     inspect.add_argument("--json", action="store_true")
 
-    predict = command("predict", "score a file with a saved model")
-    predict.add_argument("model", type=Path, metavar="MODEL_DIR")
-    predict.add_argument("file", type=Path, metavar="FILE")
+    predict = command("predict", "predict the rows of a file with a saved model")
+    _model_options(predict)
     predict.add_argument(
         "--out", type=Path, metavar="FILE", help=".csv or .parquet; default: print"
     )
-    predict.add_argument("--trust", action="store_true", help="let the model run its own code")
-    _notation_options(predict, "in place of training's")
+    predict.add_argument(
+        "--id", action="append", metavar="COL", help="carry it through; default: the identifiers"
+    )
+    predict.add_argument(
+        "--explain", type=_count, default=0, metavar="N", help="give each row's N chief reasons"
+    )
+
+    score = command("score", "check a saved model against a file: its scores, and drift")
+    _model_options(score)
+    score.add_argument("--target", metavar="COL", help="the label; default: as in training")
+    score.add_argument("--out", type=Path, metavar="DIR", help="write a report here")
+    score.add_argument("--json", action="store_true")
 
     compare = command("compare", "rank and test any table of scores, long or wide")
     compare.add_argument("file", type=Path, metavar="SCORES_FILE")
@@ -99,6 +108,15 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--test-share", type=float, default=0.2, help="of the rows, in each split")
     compare.add_argument("--out", type=Path, metavar="DIR", help="write a report here")
     compare.add_argument("--json", action="store_true")
+
+    export = command("export", "write a folder from which a reviewer can repeat a study")
+    export.add_argument("study", metavar="STUDY")
+    export.add_argument("--out", type=Path, required=True, metavar="DIR")
+    export.add_argument("--data-dir", type=Path, metavar="DIR", help="look here before downloading")
+    export.add_argument(
+        "--no-data", action="store_true", help="give checksums in place of your files"
+    )
+    _workspace_option(export)
 
     schedule = command("schedule", "rerun a study on a schedule, until interrupted")
     schedule.add_argument("sources", nargs="+", metavar="STUDY")
@@ -128,6 +146,25 @@ def _workspace_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workspace", type=Path, default=default, metavar="DIR", help=f"default: {default}"
     )
+
+
+def _model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL_DIR")
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--trust", action="store_true", help="let the model run its own code")
+    _notation_options(parser, "in place of training's")
+
+
+def _goal_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the goal, which sets the threshold and picks the winner")
+    goals = group.add_mutually_exclusive_group()
+    goals.add_argument("--cost", metavar="MISS:FALSE_ALARM", help="such as 20:1")
+    for flag, name, meaning in [
+        ("--review", "SHARE", "of the rows can be reviewed, such as 0.05"),
+        ("--min-precision", "P", "of the alarms must be right"),
+        ("--min-recall", "R", "of the positive class must be caught"),
+    ]:
+        goals.add_argument(flag, type=float, metavar=name, help=f"this share {meaning}")
 
 
 def _notation_options(parser: argparse._ActionsContainer, when: str) -> None:
@@ -170,6 +207,8 @@ def _study_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--metric", metavar="NAME", help="picks the winner; default: mauc")
     group.add_argument("--repeats", type=_count, metavar="N")
     group.add_argument("--seed", type=int, metavar="N")
+    group.add_argument("--test", type=Path, metavar="FILE", help="score the model on it at the end")
+    _goal_options(parser)
     parser.add_argument("--jobs", type=int, metavar="N", help="fits at once; default: all cores")
     parser.add_argument("--dask", metavar="ADDRESS", help="send the fits to a Dask scheduler")
     parser.add_argument("--data-dir", type=Path, metavar="DIR", help="look here before downloading")

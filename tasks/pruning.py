@@ -66,7 +66,10 @@ def _kept(workspace: Workspace, runs: list[RunHeading], keep: int) -> set[str]:
 def _remove_unused(workspace: Workspace, run_ids: list[str], spare_since: float | None) -> None:
     used: set[Path] = set()
     for run in filter(None, map(workspace.load_run, run_ids)):
-        used.update(workspace.table(dataset.digest) for dataset in run.datasets)
+        used.update(workspace.table(name) for dataset in run.datasets for name in dataset.tables)
+        used.update(
+            workspace.checkpoint(a.latest_trial) for a in run.advice.values() if a.latest_trial
+        )
         for splits in run.splits.values():
             used.update(map(workspace.split, [*splits.digests, splits.whole]))
         for training in (each.training for each in run.evaluations):

@@ -8,7 +8,7 @@ from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.ingest.catalogue import look_up
 from skewbench.tasks.methods.defaults import with_repeats
 from skewbench.tasks.methods.registry import METHODS
-from skewbench.tasks.study import DatasetSpec, MethodSpec, Study
+from skewbench.tasks.study import GOALS, DatasetSpec, MethodSpec, Study
 from skewbench.tasks.study_file import anchored, built_in_studies, load_study, validated
 
 _TABLE_OPTIONS = ["target", "positive", "drop", "keep", "categorical", "group", "time"]
@@ -35,7 +35,10 @@ def study_source(options: Namespace) -> str | None:
 
 def changes_the_study(options: Namespace) -> bool:
     return bool(
-        given(options, [*_TABLE_OPTIONS, *_STUDY_OPTIONS, "methods", "datasets", "repeats"])
+        given(
+            options,
+            [*_TABLE_OPTIONS, *_STUDY_OPTIONS, *GOALS, "methods", "datasets", "repeats", "test"],
+        )
     )
 
 
@@ -46,9 +49,13 @@ def study_from(options: Namespace) -> Study:
         files = [{"path": Path(each)} for each in options.sources]
         study = validated({"datasets": files})
         study = study.model_copy(update={"name": study.datasets[0].title})
-    fields = dict(study) | given(options, _STUDY_OPTIONS)
+    fields = dict(study) | given(options, _STUDY_OPTIONS) | _goal(options)
     datasets = [_dataset(study, name) for name in options.datasets or ()] or study.datasets
     fields["datasets"] = [dict(spec) | table_options(options) for spec in datasets]
+    if options.test:
+        if len(datasets) > 1:
+            raise InputError("--test is for one data set. In a study, give each a `score_on`.")
+        fields["datasets"][0]["score_on"] = options.test
     if options.methods:
         fields["methods"] = [_method(study, name) for name in options.methods]
         if options.control is None and study.control not in options.methods:
@@ -63,6 +70,15 @@ def study_from(options: Namespace) -> Study:
         if ":" not in method.method and method.method not in METHODS:
             raise unknown("method", method.method, METHODS)
     return study
+
+
+def _goal(options: Namespace) -> dict[str, Any]:
+    """A goal or a metric on the command line takes the place of the study's goal."""
+    goal = given(options, list(GOALS))
+    if options.metric and (rivals := [key for key in goal if GOALS[key] != options.metric]):
+        flag = f"--{rivals[0].replace('_', '-')}"
+        raise InputError(f"{flag} picks the winner by {GOALS[rivals[0]]}, so leave out --metric.")
+    return dict.fromkeys(GOALS) | goal if goal or options.metric else {}
 
 
 def _is_study(source: str) -> bool:

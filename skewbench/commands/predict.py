@@ -20,7 +20,7 @@ def main(options: Namespace) -> int:
         table = read_for_model(options.file, model.rules, options.encoding)
         stated = Notation(decimal=options.decimal, date_order=options.date_order)
         new = model.read(table.frame, stated)
-    predictions = model.answer(new)
+        predictions = model.answer(new, options.id, options.explain)
     for remark in [*(finding.message for finding in table.findings), *new.remarks]:
         print(f"skewbench: {printable(remark)}", file=sys.stderr)
     if options.out is None:

@@ -1,8 +1,10 @@
 """skewbench run"""
 
 import json
+import os
 from argparse import Namespace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from skewbench.commands.options import study_from
@@ -10,6 +12,7 @@ from skewbench.commands.progress import showing_progress, tell_findings
 from skewbench.commands.terminal import say, show_ranking
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.folders import out_folder
+from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import Study
 from skewbench.tasks.workspace import Workspace
 
@@ -89,9 +92,25 @@ def _conclude(summary: Any, workspace: Workspace) -> None:
             say(line)
         if len(lines) > _MOST_LINES:
             say(f"See summary.json for {len(lines) - _MOST_LINES} more.")
+    if run:
+        _advise(run, comparisons[summary.metric], summary.report.parent)
     if run and summary.failures:
         say(failure_total(run), "red")
     for problem in [*(f"Failed: {each}" for each in summary.failures), *summary.warnings]:
         say(problem, "red")
     say("Trials: " + ", ".join(f"{count:,} {kind}" for kind, count in summary.trials.items()) + ".")
     say(f"Report: {summary.report}")
+
+
+def _advise(run: Run, comparison: dict[str, Any], out: Path) -> None:
+    from skewbench.tasks.compare.results import Comparison
+    from skewbench.tasks.decide import wording
+
+    for name, check in run.champion_checks.items():
+        say(wording.champion_in_words(name, check), "red" * check.decayed)
+    if len(run.datasets) == 1 and run.advice:
+        (dataset,), (advice,) = run.datasets, run.advice.values()
+        say("")
+        for line in wording.advice_in_words(advice, dataset, Comparison.model_validate(comparison)):
+            say(line)
+        say(f"To score new rows: {wording.predict_command(dataset, Path(os.path.relpath(out)))}\n")

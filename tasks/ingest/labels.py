@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import InputError, NoTarget, listing, unknown
 from skewbench.tasks.ingest.limits import LIMITS
 from skewbench.tasks.ingest.raw_table import RawTable
@@ -118,10 +119,29 @@ def find_class(labels: pd.Series, given: str) -> str:
     return given if given in classes else alike[0]
 
 
+def number_labels(column: pd.Series, classes: list[str]) -> tuple[Ints, list[str]]:
+    """Each row's place among a model's classes, or -1; and the labels that are none of them."""
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    no_label = [mark for mark in _NO_LABEL if mark not in classes]
+    written = blanked(as_text(pd.Series(cells)), no_label)
+    known = {_plainly(label): at for at, label in enumerate(classes)}
+    rest = next((at for at, label in enumerate(classes) if label == _rest(classes[at - 1])), -1)
+
+    def place(label: str) -> int:
+        return classes.index(label) if label in classes else known.get(_plainly(label), rest)
+
+    places = written.map(place, na_action="ignore").astype(float).fillna(-1).to_numpy(np.int64)
+    return places[codes], written[places < 0].dropna().tolist()
+
+
+def _rest(positive: str) -> str:
+    return f"not {positive}"
+
+
 def against_the_rest(labels: pd.Series, positive: str) -> pd.Series:
     if len(labels.cat.categories) == 2:
         return labels
-    return (labels == positive).map({True: positive, False: f"not {positive}"}).astype("category")
+    return (labels == positive).map({True: positive, False: _rest(positive)}).astype("category")
 
 
 def class_counts(labels: pd.Series) -> dict[str, int]:

@@ -33,6 +33,13 @@ class Roles:
     def has_copies(self) -> bool:
         return self.tied_rows is not None
 
+    @property
+    def identifiers(self) -> list[str]:
+        found = [
+            name for each in self.findings if each.kind == "identifier" for name in each.columns
+        ]
+        return [*found, *filter(None, [self.group])]
+
     def needed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that splitting and training use."""
         names = {*self.features, self.group, self.time}

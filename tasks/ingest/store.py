@@ -67,7 +67,7 @@ def load_table(dataset: Dataset, workspace: Workspace) -> pd.DataFrame:
 def _recalled(reading: Path, workspace: Workspace) -> Dataset | None:
     with suppress(OSError, ValueError):
         dataset = Dataset.model_validate_json(reading.read_bytes())
-        if digest(workspace.table(dataset.digest)) == dataset.digest:
+        if all(digest(workspace.table(name)) == name for name in dataset.tables):
             return dataset
     return None
 
@@ -113,8 +113,15 @@ def _stored(table: TypedTable, splits: pd.DataFrame, workspace: Workspace) -> Da
     # Arrow writes without the interpreter's lock, so the rows can be described meanwhile.
     with ThreadPoolExecutor(1) as writer:
         written = writer.submit(_write, frame, workspace)
+        names = writer.submit(_write, table.row_names, workspace)
         record = table.record()
-    return record.model_copy(update={"digest": written.result(), "given_splits": splits.shape[1]})
+    return record.model_copy(
+        update={
+            "digest": written.result(),
+            "row_names": names.result(),
+            "given_splits": splits.shape[1],
+        }
+    )
 
 
 def _write(frame: pd.DataFrame, workspace: Workspace) -> str:

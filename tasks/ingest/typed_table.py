@@ -11,6 +11,7 @@ from skewbench.tasks.ingest import labels as labelling
 from skewbench.tasks.ingest.options import check_roles, with_real_names
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.ingest.roles import Roles, assign_roles
+from skewbench.tasks.ingest.row_names import order_column, row_names
 from skewbench.tasks.ingest.typed_columns import TypedColumns, typed_columns
 from skewbench.tasks.records.dataset import Dataset, Finding, Kind, Notation, ReadingRules
 from skewbench.tasks.study import DatasetSpec
@@ -29,6 +30,8 @@ class TypedTable:
     labels: pd.Categorical
     classes: dict[str, int]
     findings: list[Finding]
+    order: str | None
+    row_names: pd.DataFrame
 
     def to_store(self) -> pd.DataFrame:
         stored = self.roles.needed(self.frame)
@@ -66,6 +69,8 @@ class TypedTable:
                 *describe.describe_gaps(gaps[self.roles.features]),
             ],
             rows_digest=self.roles.rows_digest,
+            identifiers=self.roles.identifiers,
+            order=self.order,
         )
 
 
@@ -89,8 +94,21 @@ def type_table(table: RawTable, spec: DatasetSpec, known_leaks: Collection[str] 
     categories = merged.array.reorder_categories(list(classes))
     findings = [*table.findings, *findings, *columns.findings, *describe.describe_classes(classes)]
     rules = _rules(table, columns, roles.features, target)
+    order = order_column(frame, kinds, roles)
+    names = row_names(table.frame, frame, roles.identifiers, order)
     return TypedTable(
-        spec, frame, kinds, columns.usual, rules, roles, target, categories, classes, findings
+        spec,
+        frame,
+        kinds,
+        columns.usual,
+        rules,
+        roles,
+        target,
+        categories,
+        classes,
+        findings,
+        order,
+        names,
     )
 
 

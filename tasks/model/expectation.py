@@ -25,6 +25,7 @@ class Expectation:
     positive: int | None
     costs: Floats | None
     independent_share: float  # of the rarest class's rows: less than 1 with groups or copies
+    watched: list[str]  # the metrics whose fall counts as decay
 
     @classmethod
     def of(
@@ -33,20 +34,19 @@ class Expectation:
         predictions: Predictions,
         positive: int | None,
         goal: Goal | None,
-        units: list[int],
-        sizes: list[int],
+        independent_share: float,
     ) -> Self:
-        """`units` and `sizes` are each class's independent rows or groups, and its rows."""
         most = _MOST_CELLS // predictions.probabilities.shape[1]
         kept = np.random.default_rng(0).permutation(len(truth))[:most]
-        share = units[int(np.argmin(sizes))] / min(sizes) if units else 1.0
-        predicted, probabilities = predictions.predicted[kept], predictions.probabilities[kept]
-        small = (
+        return cls(
             truth[kept].astype(np.int16),
-            predicted.astype(np.int16),
-            probabilities.astype(np.float32),
+            predictions.predicted[kept].astype(np.int16),
+            predictions.probabilities[kept].astype(np.float32),
+            positive,
+            goal.costs if goal else None,
+            independent_share,
+            ["mauc", "average_precision", *([goal.metric] if goal else [])],
         )
-        return cls(*small, positive, goal.costs if goal else None, share)
 
     @property
     def metrics(self) -> list[str]:

@@ -28,7 +28,7 @@ class NewRows:
 def read_new_rows(
     rows: pd.DataFrame, encoder: TableEncoder, rules: ReadingRules, stated: Notation
 ) -> NewRows:
-    raw = _with_model_names(rows, rules)
+    raw = with_model_names(rows, rules)
     is_numbered = raw.index.is_unique and raw.index.nlevels == 1
     numbered = raw if is_numbered else raw.reset_index(drop=True)
     overrides = {
@@ -45,7 +45,7 @@ def read_new_rows(
     return NewRows(raw, pd.DataFrame(columns, numbered.index, copy=False), remarks)
 
 
-def _with_model_names(rows: pd.DataFrame, rules: ReadingRules) -> pd.DataFrame:
+def with_model_names(rows: pd.DataFrame, rules: ReadingRules) -> pd.DataFrame:
     names = [_as_in_a_file(name, rules) for name in rows.columns]
     if rows.columns.dtype.kind in "iu" and not set(names) >= set(rules.notations):
         rows = _without_blank_end(rows, len(rules.columns))

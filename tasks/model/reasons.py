@@ -80,7 +80,11 @@ def _log_odds(chances: Floats) -> Floats:
     return np.log(chances + 1e-9) - np.log(1 - chances + 1e-9)
 
 
-def reasons(effects: pd.DataFrame, raw: pd.DataFrame, count: int) -> pd.DataFrame:
+def reason_columns(count: int) -> list[str]:
+    return [f"reason_{rank}" for rank in range(1, count + 1)]
+
+
+def reasons(effects: pd.DataFrame, raw: pd.DataFrame, count: int) -> dict[str, np.ndarray]:
     """`reason_1` and on: a column, its value as written, and its effect."""
     # Rounded, so that the last bits of a batch's arithmetic cannot change a row's order.
     sizes = effects.to_numpy().round(6)
@@ -90,7 +94,7 @@ def reasons(effects: pd.DataFrame, raw: pd.DataFrame, count: int) -> pd.DataFram
         dtype=object,
     )
     rows, names, table = np.arange(len(raw)), effects.columns.to_numpy(object), {}
-    for rank, places in enumerate(order.T, 1):
+    for title, places in zip(reason_columns(count), order.T, strict=False):
         sized = np.char.mod(" (%+.2f)", sizes[rows, places].round(2) + 0).astype(object)
-        table[f"reason_{rank}"] = names[places] + " = " + written[places, rows] + sized
-    return pd.DataFrame(table, raw.index)
+        table[title] = names[places] + " = " + written[places, rows] + sized
+    return table

@@ -46,6 +46,15 @@ def dump_model(model: TableModel) -> bytes:
 def load_model(path: str | Path, trust: bool = False) -> TableModel:
     """Load from a model's folder, or from the file within it."""
     file = Path(path) / "data" / FILE_NAME if Path(path).is_dir() else Path(path)
+    return _read(file, str(path), trust)
+
+
+def read_own_model(payload: bytes) -> TableModel:
+    """From a workspace, whose studies' code is run in any case."""
+    return _read(io.BytesIO(payload), "The workspace", trust=True)
+
+
+def _read(file: Path | io.BytesIO, path: str, trust: bool) -> TableModel:
     try:
         with zipfile.ZipFile(file) as archive:
             parts = {name: archive.read(name) for name in archive.namelist()}

@@ -83,6 +83,19 @@ class Dataset(Record):
     ranked: bool = True
     given_splits: int = 0  # how many its files give; the stored table has a column for each
     label_noise: float = 0.0  # the share of training labels that its splits flip
+    identifiers: list[str] = []
+    order: str | None = None  # the date, or the id that counts up, which says what came last
+    row_names: str = ""  # the digest of a table of each row's number, ids and place in that order
+
+    @property
+    def tables(self) -> list[str]:
+        """The digests of its files in the workspace."""
+        return [self.digest, *filter(None, [self.row_names])]
+
+    @property
+    def is_users_own(self) -> bool:
+        """As opposed to a benchmark's, whose model nobody will use."""
+        return not (self.credit or self.given_splits > 1 or self.label_noise)
 
     @property
     def positive_number(self) -> int | None:

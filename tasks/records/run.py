@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from skewbench.tasks.records.advice import Advice, Check
 from skewbench.tasks.records.base import Record
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.scores import Changes, Evaluation
@@ -48,6 +49,8 @@ class Run(Record):
     changes: Changes | None = None
     champions: dict[str, Champion] = {}  # the study's, even of data sets that are not in this run
     models: dict[str, Champion] = {}  # those in its output folder
+    advice: dict[str, Advice] = {}  # on those models
+    champion_checks: dict[str, Check] = {}  # the last run's champions, on rows new since then
 
     @property
     def title(self) -> str:
@@ -89,6 +92,8 @@ class Summary(Record):
     notes: list[str] = []
     changes: Changes | None
     models: dict[str, Champion] = {}
+    advice: dict[str, Advice] = {}
+    champion_checks: dict[str, Check] = {}
     report: Path
     prefect_flow_run_id: str
     mlflow_run_id: str | None

@@ -34,6 +34,7 @@ class Outcome(Record):
     parameters: dict[str, str] = {}  # a refit's: all that its estimator has, defaults included
     seconds: dict[str, float] = {}
     busy_seconds: float = 0.0  # all that the worker spent on it
+    importances: dict[str, float] = {}  # by column, on its test rows
     diagnostics: dict[str, Any] = {}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 import jinja2
 
@@ -13,6 +14,12 @@ from skewbench.tasks.report.table import Table
 @dataclass
 class Code:
     text: str
+
+
+class Widget:
+    """A part that a template of its own draws."""
+
+    template: ClassVar[str]
 
 
 @dataclass
@@ -27,7 +34,7 @@ class Section:
             yield from part.walk() if isinstance(part, Section) else [part]
 
 
-Part = str | list[str] | Table | Picture | Code | Section
+Part = str | list[str] | Table | Picture | Code | Widget | Section
 
 
 @dataclass
@@ -38,8 +45,10 @@ class Page:
     remarks: list[str]
     sections: list[Section]
     links: dict[str, str] = field(default_factory=dict)  # addresses, by their text
+    advice: list[str] = field(default_factory=list)  # it comes before the verdict
+    command: str = ""
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, name: str = "report.html") -> None:
         templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(Path(__file__).parent),
             autoescape=True,
@@ -51,7 +60,7 @@ class Page:
             page=self, kind=lambda part: type(part).__name__
         )
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "report.html").write_text(html, encoding="utf-8")
+        (folder / name).write_text(html, encoding="utf-8")
         for part in Section("", [*self.sections]).walk():
             if isinstance(part, Table | Picture) and part.name:
                 part.write(folder / ("tables" if isinstance(part, Table) else "figures"))

@@ -7,16 +7,19 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
+from skewbench.algorithms.metrics import at_sizes
 from skewbench.algorithms.scoring import METRICS
 from skewbench.tasks.compare.champions import model_lines
 from skewbench.tasks.compare.results import Comparison, Design
 from skewbench.tasks.compare.standings import Standings, is_binary
 from skewbench.tasks.compare.verdict import joined
+from skewbench.tasks.decide import wording
 from skewbench.tasks.errors import counted
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.report import comparison_tables as tables
-from skewbench.tasks.report import failures, figures, run_tables
+from skewbench.tasks.report import decision, failures, figures, run_tables
 from skewbench.tasks.report.page import Code, Page, Part, Section
 from skewbench.tasks.report.reproduction import reproduction_section
 from skewbench.tasks.report.table import Table, words
@@ -76,7 +79,30 @@ def run_page(run: Run, found: Standings) -> Page:
     ]
     page.sections[2:2] = [section for section in more if section.parts]
     page.sections.append(_rerunning(run))
+    _add_advice(page, run, found)
     return page
+
+
+def _add_advice(page: Page, run: Run, found: Standings) -> None:
+    """For one table it comes first, and for several after the statistics."""
+    page.remarks[:0] = [wording.champion_in_words(*each) for each in run.champion_checks.items()]
+    by_dataset = Section("Each table's model")
+    for name, advice in run.advice.items():
+        dataset = run.dataset(name)
+        lines = wording.advice_in_words(advice, dataset, found.winners[name].comparison)
+        lines.append(wording.left_out_in_words(dataset))
+        command, sections = (
+            wording.predict_command(dataset),
+            decision.advice_sections(advice, dataset),
+        )
+        if len(run.datasets) == 1:
+            page.advice, page.command = lines, command
+            page.sections[:0] = sections
+        else:
+            by_dataset.parts.append(
+                Section(name, [lines, Code(command), *sections], is_folded=True)
+            )
+    page.sections[2:2] = [by_dataset] * bool(by_dataset.parts)
 
 
 def _diagram(result: Comparison) -> list[Part]:
@@ -141,12 +167,17 @@ def _classes(run: Run, ranked: list[Evaluation]) -> Section:
     section = Section("Classes")
     for dataset in run.datasets:
         if own := [each for each in ranked if each.training.dataset == dataset.name]:
-            matrices = run_tables.confusion_tables(dataset, own)
-            title = "Confusion matrices, summed over the splits:"
+            matrices = run_tables.confusion_tables(dataset, [_in_own_rows(e, dataset) for e in own])
+            title = "Confusion matrices, in the table's own rows:"
             parts: list[Part] = [run_tables.recall_table(dataset, own)]
             parts.append(Section(title, [*matrices], side_by_side=True))
             section.parts.append(Section(dataset.name, parts, is_folded=len(run.datasets) > 1))
     return section
+
+
+def _in_own_rows(evaluation: Evaluation, dataset: Dataset) -> Evaluation:
+    counts = at_sizes(np.array(evaluation.confusion), list(dataset.classes.values()))
+    return evaluation.model_copy(update={"confusion": counts.round().astype(int).tolist()})
 
 
 def _precision_recall(run: Run, ranked: list[Evaluation], order: list[str]) -> Section:

@@ -1,23 +1,32 @@
 """One method on one data set: its trials, their keys and their jobs."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import astuple, dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from skewbench.algorithms.operating_point import Goal
 from skewbench.tasks.errors import InputError
+from skewbench.tasks.goals import goal_of
 from skewbench.tasks.methods.costs import Cost, Size
 from skewbench.tasks.methods.method import Method, resolve
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Splits, Status, TrainingResult
 from skewbench.tasks.study import Study
+from skewbench.tasks.train.final_model import Experience
 from skewbench.tasks.train.job import Job
 from skewbench.tasks.train.payload import unpack_search
 from skewbench.tasks.train.search import OutOfFold
+from skewbench.tasks.versions import code_digest
 from skewbench.tasks.workspace import Workspace
 
 REFIT = -1
+_WEIGHED_SPLITS = 5
+_FINISHING_CODE = (
+    *("algorithms.calibration", "algorithms.operating_point"),
+    *("tasks.train.final_model", "tasks.train.held_out"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,8 @@ class Assignment:
     splits: Splits
     method: Method
     seed: int
+    goal: Goal | None
+    is_a_check: bool = False
 
     @property
     def title(self) -> str:
@@ -64,9 +75,31 @@ class Assignment:
         data, method = self.dataset, self.method
         return digest(
             (data.digest, data.target, data.positive, [data.columns[n] for n in data.features]),
-            (data.features, data.rules if number == REFIT else None),
+            (
+                data.features,
+                self._of_the_model() if number == REFIT else self._of_the_trial(number),
+            ),
             (self.split_digest(number), self.seed_of(number), chosen or {}),
             (method.settings, method.code, method.libraries),
+        )
+
+    def _of_the_model(self) -> tuple[Any, ...]:
+        """What shapes a saved model, and no trial."""
+        goal = self.goal and [np.asarray(each).tolist() for each in astuple(self.goal)]
+        learning = code_digest(*_FINISHING_CODE), self.splits.digests, goal
+        return self.dataset.rules, self.dataset.identifiers, *learning
+
+    def _of_the_trial(self, number: int) -> str:
+        return code_digest("tasks.train.importance") if self._weighs(number) else ""
+
+    def _weighs(self, number: int) -> bool:
+        """Whether the trial measures the columns' importance, which no benchmark table needs."""
+        return self.dataset.is_users_own and 0 <= number < _WEIGHED_SPLITS and not self.is_a_check
+
+    def on_one_split(self, split: str) -> Self:
+        """For a check beside the study's own splits."""
+        return replace(
+            self, splits=self.splits.model_copy(update={"digests": [split]}), is_a_check=True
         )
 
     def job(self, number: int, chosen: dict[str, Any], workspace: Workspace, fresh: bool) -> Job:
@@ -79,7 +112,14 @@ class Assignment:
             seed=self.seed_of(number),
             chosen=chosen,
             search=None if fresh or number == REFIT else self._earlier_search(number, workspace),
+            weighs_columns=self._weighs(number),
+            experience=self._experience(workspace) if number == REFIT else None,
         )
+
+    def _experience(self, workspace: Workspace) -> Experience:
+        kept = ((n, workspace.reusable(self.key(n))) for n in range(len(self.splits.digests)))
+        trials = {number: trial for number, trial in kept if trial}
+        return Experience.of(trials, self.dataset, self.splits, self.goal, workspace)
 
     def _earlier_search(self, number: int, workspace: Workspace) -> OutOfFold | None:
         for method in self.method.with_the_same_search():
@@ -119,7 +159,9 @@ def assignments(
     if any(each.spec.title == study.control and not each.ranked for each in methods):
         raise InputError(f"{study.control!r} is never ranked, so it cannot be the control.")
     work = [
-        Assignment(d, splits[d.name], method, study.seed) for method in methods for d in datasets
+        Assignment(d, splits[d.name], method, study.seed, goal_of(study, d))
+        for method in methods
+        for d in datasets
     ]
     longest = {d.name: max(w.trial_cost.seconds for w in work if w.dataset is d) for d in datasets}
     # A data set is scored and tracked once it is whole, so its work stays together.

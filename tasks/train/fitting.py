@@ -49,7 +49,11 @@ def fit_model(
         dataset.classes,
     )
     whole = TrainingData(
-        table, kinds, Divider.of(dataset, table), list(classes), np.arange(len(classes))
+        table,
+        kinds,
+        split.as_trained_on(Divider.of(dataset, table)),
+        list(classes),
+        np.arange(len(classes)),
     )
     data, positive = whole.take(split.train, split.inner), dataset.positive_number
     if priors := _priors_if_nothing_to_learn(data, whole.classes):
@@ -97,7 +101,7 @@ def _tuned(
         return grid[len(grid) // 2], None, 0
     tried = search.candidates(method, seed)
     found = earlier or search.out_of_fold(method, tried, data, seed, calibrate=False)
-    best = search.best_candidate(found, str(method.metric), data, positive)
+    best = search.best_candidate(found, method.aim(), data, positive)
     return tried[best], found, best
 
 
@@ -120,6 +124,4 @@ def _calibrate(
         classifier.calibrator = search.fit_calibrator(scores, truth)
     if method.spec.tune_threshold:
         probabilities = classifier.probabilities_from(scores)
-        classifier.class_weights = fit_class_weights(
-            truth, probabilities, str(method.metric), positive
-        )
+        classifier.class_weights = fit_class_weights(truth, probabilities, method.aim(), positive)

@@ -10,7 +10,7 @@ from skewbench.algorithms.calibration import Calibration
 from skewbench.algorithms.operating_point import Goal, OperatingPoint
 from skewbench.algorithms.scoring import Predictions
 from skewbench.tasks.records.dataset import Dataset
-from skewbench.tasks.records.training import Splits, Status, TrainingResult
+from skewbench.tasks.records.training import Outcome, Splits, Status
 from skewbench.tasks.split.splits import Split, load_labels
 from skewbench.tasks.train.payload import unpack_predictions
 from skewbench.tasks.workspace import Workspace
@@ -36,9 +36,8 @@ class HeldOutRows:
         return HeldOut(rows, numbers, self.labels[rows], Predictions.joined(parts))
 
 
-def completed(training: TrainingResult) -> dict[int, str]:
-    trials = enumerate(training.trials)
-    return {number: trial.key for number, trial in trials if trial.status is Status.COMPLETED}
+def completed(trials: dict[int, Outcome]) -> dict[int, str]:
+    return {at: trial.key for at, trial in trials.items() if trial.status is Status.COMPLETED}
 
 
 @dataclass(frozen=True)
@@ -96,3 +95,10 @@ class HeldOut:
         distinct = self.once_each()
         parts = [distinct.finished_by_others(part, goal) for part in self.by_split().values()]
         return replace(self, predictions=Predictions.joined([each.predictions for each in parts]))
+
+    def decided(self, goal: Goal | None) -> Self:
+        """With the labels that the goal gives, and the method's own probabilities."""
+        if goal is None:
+            return self
+        predicted = self.cross_fitted(goal).predictions.predicted
+        return replace(self, predictions=replace(self.predictions, predicted=predicted))

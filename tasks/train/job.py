@@ -14,11 +14,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skewbench.algorithms.fallback import FallbackWarning
 from skewbench.tasks.methods.method import Method
-from skewbench.tasks.model.table_model import TableModel
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Status
 from skewbench.tasks.split.splits import Split
+from skewbench.tasks.train.final_model import Experience, final_model
 from skewbench.tasks.train.fitting import fit_model
+from skewbench.tasks.train.importance import importances
 from skewbench.tasks.train.payload import pack
 from skewbench.tasks.train.search import OutOfFold
 
@@ -35,6 +36,8 @@ class Job:
     seed: int
     chosen: dict[str, Any]
     search: OutOfFold | None  # made by the same trial when it aimed at another metric
+    weighs_columns: bool
+    experience: Experience | None  # for the refit
 
     @property
     def files(self) -> list[Path]:
@@ -87,21 +90,28 @@ class Job:
             seconds["fit"] += self.search.seconds
         if hasattr(fitted.classifier.estimator, "membership_seconds_"):
             seconds["membership"] = fitted.classifier.estimator.membership_seconds_
-        if len(split.test):
-            started = time.perf_counter()
-            predictions = fitted.classifier.predict(table.iloc[split.test])
+        weights = {}
+        if self.experience is None:
+            started, tested = time.perf_counter(), table.iloc[split.test]
+            predictions = fitted.classifier.predict(tested)
             seconds["predict"] = time.perf_counter() - started
             payload = pack(predictions, fitted.search)
+            if self.weighs_columns:
+                truth = tested[self.dataset.target].cat.codes.to_numpy(int)
+                weights = importances(fitted.classifier, tested, truth, self.seed)
         else:
             from skewbench.tasks.model.storage import dump_model
 
-            payload = dump_model(TableModel.of(fitted.classifier, self.dataset))
+            payload = dump_model(
+                final_model(fitted.classifier, table, self.dataset, self.experience)
+            )
         outcome = Outcome(
             key=self.key,
             status=Status.COMPLETED,
             notes=getattr(fitted.classifier.estimator, "notes_", []),
             chosen=fitted.chosen,
-            parameters={} if len(split.test) else parameters,
+            parameters=parameters if self.experience else {},
+            importances=weights,
             seconds=seconds,
             diagnostics=fitted.diagnostics,
         )

@@ -12,7 +12,9 @@ from joblib import cpu_count
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.folders import data_folder
 from skewbench.tasks.ingest import store
+from skewbench.tasks.ingest.for_a_model import read_for_model
 from skewbench.tasks.methods.defaults import with_defaults
+from skewbench.tasks.model.new_rows import with_model_names
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Splits
 from skewbench.tasks.split.splits import draw_splits
@@ -45,6 +47,10 @@ def make_plan(
 ) -> Plan:
     """Bad input is found here, before any fit. The flow gives its tasks for the two stages."""
     datasets = _side_by_side(ingest, study.datasets, workspace, study.suite, data_folder(data_dir))
+    for spec, dataset in zip(study.datasets, datasets, strict=True):
+        if spec.score_on:
+            with store.naming(spec.score_on):
+                with_model_names(read_for_model(spec.score_on, dataset.rules).frame, dataset.rules)
     study = with_defaults(study, datasets)
     splits = {each.name: split(each, study.splitting, study.seed, workspace) for each in datasets}
     return Plan(study, datasets, splits, assignments(study, datasets, splits, workspace))

@@ -35,11 +35,15 @@ def trained_by(trainer: Trainer) -> Iterator[None]:
         _trainer.reset(token)
 
 
+def current_trainer() -> Trainer:
+    return _trainer.get()
+
+
 @stage("train {work.title} on {work.dataset.name}")
 def train(work: Assignment) -> TrainingResult | State:
     logger = get_run_logger()
     try:
-        training = _trainer.get().train(work, logger.warning)
+        training = current_trainer().train(work, logger.warning)
     except CancelledError:
         return Cancelled(message="The run stopped.")
     if training.failures:

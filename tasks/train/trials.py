@@ -29,6 +29,10 @@ class Trainer:
             (model,) = self._outcomes(work, [REFIT], chosen, lambda: None, warn)
         return work.result(trials, model)
 
+    def trial(self, work: Assignment) -> Outcome:
+        """Its first alone, with no model."""
+        return self._outcomes(work, [0], {}, lambda: None, lambda _: None)[0]
+
     def _outcomes(
         self,
         work: Assignment,

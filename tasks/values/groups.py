@@ -7,6 +7,8 @@ from skewbench.algorithms.arrays import Ints
 
 # The stored column that ties copies together. No user's column starts with a space.
 TIED_ROWS = " tied rows"
+# Beside the ids in a table of rows' names: the number in the file, and the place in time.
+ROW_NUMBER, ORDER = " row", " order"
 
 
 def group_numbers(column: pd.Series) -> Ints:

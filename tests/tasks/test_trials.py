@@ -30,7 +30,9 @@ def quick(name):
     estimator = METHODS[name].estimator
     if "FuzzySVCCV" in estimator:
         return {"method": name, "params": {"Cs": [2, 64], "gammas": [0.05, 0.5], "decays": [0.5]}}
-    size = {"logistic": {}, "hist-gb": {"max_iter": 5}, "auto": {}}.get(name, {"n_estimators": 5})
+    size = {"logistic": {}, "knn": {}, "cart": {}, "hist-gb": {"max_iter": 5}, "auto": {}}.get(
+        name, {"n_estimators": 5}
+    )
     return {"method": name, "params": size}
 
 
