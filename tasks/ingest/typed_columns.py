@@ -8,7 +8,7 @@ from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.records.dataset import Finding, Kind, Notation
 from skewbench.tasks.study import DatasetSpec
-from skewbench.tasks.values.cells import Unreadable
+from skewbench.tasks.values.cells import Column, Unreadable
 from skewbench.tasks.values.columns import infer_kind, infer_notation, read_column
 
 _CODE = r"[A-Za-z]{1,4}[- ]?\d[\w.-]*"
@@ -46,14 +46,15 @@ def typed_columns(table: RawTable, spec: DatasetSpec, target: str | None) -> Typ
     typed, columns = TypedColumns(table.frame, usual), {}
     for name, cells in table.frame.drop(columns=target or []).items():
         notation = usual.model_copy(update={"literal": table.literal.get(name, [])})
-        kind = declared.get(name) or infer_kind(cells)
+        column = Column(cells)
+        kind = declared.get(name) or infer_kind(column)
         try:
-            columns[name], notation = read_column(cells, kind, notation)
+            columns[name], notation = read_column(column, kind, notation)
         except Unreadable as odd:
             if name in declared or kind is not Kind.NUMERIC or not _are_codes(odd.cells):
                 raise
             typed.findings.append(_codes_finding(odd.cells))
-            columns[name], notation = read_column(cells, kind := Kind.CATEGORICAL, notation)
+            columns[name], notation = read_column(column, kind := Kind.CATEGORICAL, notation)
         typed.kinds[name], typed.notations[name] = kind, notation
     typed.frame = pd.DataFrame(columns, index=table.frame.index, copy=False)
     _check_split_columns(typed, spec)

@@ -1,5 +1,6 @@
 """Converting cells to a kind, in a given notation. No cell's value depends on another cell."""
 
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -23,24 +24,36 @@ class Unreadable(InputError):
     cells: pd.Series
 
 
-def distinct_cells(column: pd.Series) -> tuple[pd.Series, np.ndarray]:
-    """Each distinct cell, under the number of the first row that has it; and each row's cell."""
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
-    last = int(codes.argmax()) if len(codes) else 0  # where the last of them first occurs
-    firsts = np.searchsorted(np.maximum.accumulate(codes[: last + 1]), np.arange(len(cells)))
-    return pd.Series(cells, column.index[firsts], name=column.name), codes
+class Column:
+    """A raw column. Its cells are hashed once at most, and each distinct one is parsed once."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        self.cells = cells
+
+    @cached_property
+    def _factorized(self) -> tuple[np.ndarray, pd.Index]:
+        return pd.factorize(self.cells, use_na_sentinel=False)
+
+    @cached_property
+    def distinct(self) -> pd.Series:
+        """Each under the number of the first row that has it."""
+        codes, values = self._factorized
+        last = int(codes.argmax()) if len(codes) else 0  # where the last of them first occurs
+        firsts = np.searchsorted(np.maximum.accumulate(codes[: last + 1]), np.arange(len(values)))
+        return pd.Series(values, self.cells.index[firsts], name=self.cells.name)
+
+    def spread(self, parsed: pd.Series) -> pd.Series:
+        """From a value for each distinct cell to one for each row."""
+        values = parsed.array.take(self._factorized[0])
+        return pd.Series(values, self.cells.index, name=self.cells.name, copy=False)
 
 
-def spread(parsed: pd.Series, codes: np.ndarray, index: pd.Index) -> pd.Series:
-    return pd.Series(parsed.array.take(codes), index, name=parsed.name)
-
-
-def read_cells(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
+def read_cells(cells: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
     """As floats, dates, categories or text. The index says which row a bad cell is in."""
-    if (ready := already_typed(column, kind)) is not None:
+    if (ready := already_typed(cells, kind)) is not None:
         return ready
-    cells, codes = distinct_cells(column)
-    return spread(parse(cells, kind, notation), codes, column.index)
+    column = Column(cells)
+    return column.spread(parse(column.distinct, kind, notation))
 
 
 def already_typed(column: pd.Series, kind: Kind) -> pd.Series | None:

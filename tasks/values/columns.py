@@ -17,15 +17,11 @@ _COULD_BE_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 
 def sample(column: pd.Series) -> pd.Series:
     """Cells from all along the column, leaving out those that hold nothing."""
-    starts = range(0, len(column), max(_SAMPLE // 10, len(column) // 10))
-    spread = pd.concat(
-        [column.iloc[:0], *(column.iloc[at : at + _SAMPLE // 10] for at in starts)]
-    ).dropna()
-    spread = (
-        spread
-        if len(spread) >= min(len(column), _SAMPLE // 10)
-        else column.dropna().iloc[: 2 * _SAMPLE]
-    )
+    if len(column) <= _SAMPLE:
+        return reading.written_values(column).dropna()
+    starts = range(0, len(column), len(column) // 10)
+    spread = pd.concat([column.iloc[at : at + _SAMPLE // 10] for at in starts]).dropna()
+    spread = spread if len(spread) >= _SAMPLE // 10 else column.dropna().iloc[: 2 * _SAMPLE]
     return reading.written_values(spread).dropna()
 
 
@@ -50,7 +46,8 @@ def _decimal_of(text: pd.Series) -> str | None:
     return None if could_be_thousands.all() else "."
 
 
-def infer_kind(column: pd.Series) -> Kind:
+def infer_kind(raw: reading.Column) -> Kind:
+    column = raw.cells
     if types.is_bool_dtype(column):
         return Kind.BOOLEAN
     if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
@@ -61,7 +58,7 @@ def infer_kind(column: pd.Series) -> Kind:
     distinct, enough = cells.drop_duplicates(), _NEARLY_ALL
     if len(distinct) <= _FEW_VALUES:
         # So few that one odd value anywhere decides, as "5more" does among 2, 3 and 4.
-        cells = distinct = sample(pd.Series(column.unique()))
+        cells = distinct = sample(raw.distinct)
         enough = 1.0 if len(distinct) <= _FEW_VALUES else enough
     if numbers.plain_numbers(cells) is not None:
         return Kind.NUMERIC
@@ -77,25 +74,26 @@ def infer_kind(column: pd.Series) -> Kind:
 
 
 def convert(column: pd.Series, kind: Kind, notation: Notation) -> pd.Series:
-    return read_column(column, kind, notation)[0]
+    return read_column(reading.Column(column), kind, notation)[0]
 
 
-def read_column(column: pd.Series, kind: Kind, usual: Notation) -> tuple[pd.Series, Notation]:
+def read_column(raw: reading.Column, kind: Kind, usual: Notation) -> tuple[pd.Series, Notation]:
     """The typed column, and its notation: what its cells show, or else the table's usual one."""
+    column = raw.cells
     if (ready := reading.already_typed(column, kind)) is not None:
         return ready, usual.model_copy(update={"is_clock": types.is_timedelta64_dtype(column)})
     if kind is Kind.NUMERIC and usual.decimal == "." and column.dtype == "str":
         plain = numbers.plain_numbers(blanked(column))
         if plain is not None:
             return numbers.finite(plain), usual
-    cells, codes = reading.distinct_cells(column)
+    cells = raw.distinct
     notation = usual.model_copy(update=_shown(cells, kind, usual))
     parsed = reading.parse(cells, kind, notation)
     if kind is Kind.NUMERIC and notation.decimal == ",":
         notation = notation.model_copy(update={"thousands": _thousands(cells, parsed)})
     elif kind in (Kind.CATEGORICAL, Kind.TEXT):
         notation = notation.model_copy(update={"gap": _gap(parsed, kind, notation.literal)})
-    return reading.spread(parsed, codes, column.index), notation
+    return raw.spread(parsed), notation
 
 
 def _shown(cells: pd.Series, kind: Kind, usual: Notation) -> dict[str, object]:
