@@ -110,8 +110,8 @@ def _with_header_as_wide(rows: list[Cells], may_name_rows: bool) -> list[Cells]:
 def _measurements(head: pd.DataFrame, n_header_rows: int, hints: Hints) -> list[int]:
     """Columns that can be read as numbers at once, which is several times as fast as via text.
 
-    Their spelling must not matter: they have too many values to be the label, and the user has
-    not named them.
+    Their spelling must not matter: they have too many values to be the label, the user has not
+    named them, and they are not written as ids are.
     """
     return [
         place
@@ -119,7 +119,14 @@ def _measurements(head: pd.DataFrame, n_header_rows: int, hints: Hints) -> list[
         if cells.nunique() > LIMITS["classes"] + 2
         if not hints.count_expected([*cells.iloc[:n_header_rows], unnamed(place)])
         if plain_numbers(blanked(cells.iloc[n_header_rows:20])) is not None
+        if not _could_be_ids(blanked(cells.iloc[n_header_rows:]).dropna())
     ]
+
+
+def _could_be_ids(cells: pd.Series) -> bool:
+    """Whole numbers of a fixed width may have leading zeros further down."""
+    is_padded = cells.str.match(r"0\d").any() or cells.str.len().nunique() == 1
+    return bool(is_padded and cells.str.isdecimal().all())
 
 
 def _head(text: bytes, delimiter: str) -> tuple[list[Cells], list[int]]:

@@ -6,8 +6,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from skewbench.tasks.errors import InputError
@@ -15,6 +17,7 @@ from skewbench.tasks.ingest import quotes
 from skewbench.tasks.ingest.grid import MOST_FOOTER_ROWS
 from skewbench.tasks.ingest.limits import LIMITS, check_shape, most_rows
 from skewbench.tasks.ingest.raw_table import ragged
+from skewbench.tasks.values.numbers import may_be_rounded
 from skewbench.tasks.values.text import USUAL_MISSING
 
 _BLOCK = 1 << 23  # no row may be longer
@@ -82,8 +85,17 @@ def _read_at_once(text: bytes, layout: Layout) -> pa.Table | None:
     # Only a stray quote can have hidden so many lines from the count of rows.
     if layout.n_lines <= most_rows(layout.width):
         with suppress(pa.ArrowInvalid):
-            return csv.read_csv(_rows(text, layout), *_options(layout))
+            table = csv.read_csv(_rows(text, layout), *_options(layout))
+            exact = [place for place in layout.numeric if not _may_be_rounded(table[place])]
+            if exact == layout.numeric:
+                return table
+            return _read_at_once(text, replace(layout, numeric=exact))
     return None
+
+
+def _may_be_rounded(column: pa.ChunkedArray) -> bool:
+    extremes = [each.as_py() for each in pc.min_max(column).values()]
+    return may_be_rounded(np.array(extremes, float))
 
 
 def _read_in_order(text: bytes, layout: Layout) -> Body:

@@ -8,8 +8,9 @@ from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.records.dataset import Finding, Kind, Notation
 from skewbench.tasks.study import DatasetSpec
-from skewbench.tasks.values.cells import Column, Unreadable
+from skewbench.tasks.values.cells import Column, Unreadable, written_values
 from skewbench.tasks.values.columns import infer_kind, infer_notation, read_column
+from skewbench.tasks.values.numbers import may_be_rounded
 
 _CODE = r"[A-Za-z]{1,4}[- ]?\d[\w.-]*"
 
@@ -55,10 +56,19 @@ def typed_columns(table: RawTable, spec: DatasetSpec, target: str | None) -> Typ
                 raise
             typed.findings.append(_codes_finding(odd.cells))
             columns[name], notation = read_column(column, kind := Kind.CATEGORICAL, notation)
+        is_inferred_number = kind is Kind.NUMERIC and name not in declared and name != spec.time
+        if is_inferred_number and _are_long_ids(column, columns[name]):
+            columns[name], notation = read_column(column, kind := Kind.CATEGORICAL, notation)
         typed.kinds[name], typed.notations[name] = kind, notation
     typed.frame = pd.DataFrame(columns, index=table.frame.index, copy=False)
     _check_split_columns(typed, spec)
     return typed
+
+
+def _are_long_ids(raw: Column, numbers: pd.Series) -> bool:
+    if raw.cells.dtype.kind == "f" or not may_be_rounded(numbers.to_numpy()):
+        return False
+    return bool(written_values(raw.distinct).dropna().str.fullmatch(r"[-+]?\d+").all())
 
 
 def _are_codes(odd: pd.Series) -> bool:

@@ -64,6 +64,11 @@ def are_numbers(text: pd.Series) -> pd.Series:
     return pd.Series(found, text.index)
 
 
+def may_be_rounded(numbers: np.ndarray) -> bool:
+    """Whether some are so large that a float cannot tell neighbouring whole numbers apart."""
+    return bool(np.fmax.reduce(np.abs(numbers), initial=0) >= 2**53)
+
+
 def finite(numbers: pd.Series) -> pd.Series:
     """Infinities count as missing, since no method can use them."""
     is_infinite = np.isinf(numbers.to_numpy())

@@ -9,7 +9,7 @@ import pytest
 
 from files import binary, numbered, said, typed
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.ingest.formats import read_bytes
+from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.records.dataset import Kind, Notation
 from skewbench.tasks.values.cells import read_cells
 
@@ -200,3 +200,28 @@ def test_the_large_public_tables_match_their_manifest(data_dir):
         table = typed(read_bytes(manifest.with_name(entry.file)), target=entry.target)
         assert table.frame.shape == (entry.rows, entry.columns - 1)
         assert {f"{c}:{n}" for c, n in table.classes.items()} == set(entry.class_counts.split(";"))
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [f"0{10**16 + n}" for n in range(400)],
+        [f"{n:05}" for n in range(10_350, 9_950, -1)],
+        [*map(str, range(399)), str(2**53 + 1)],
+    ],
+    ids=["long", "zeros come late", "a long one comes late"],
+)
+def test_ids_are_not_rounded_and_keep_their_zeros(ids):
+    text = "id,x,y\n" + "".join(f"{each},{n / 7},{n % 2}\n" for n, each in enumerate(ids))
+    assert read_table(text.encode(), ["y"]).frame["id"].tolist() == ids
+
+
+def test_whole_numbers_too_long_for_a_float_are_categories():
+    ids = pd.array([2**60, 2**60 + 1, None, 2**60 + 2], "Int64")
+    frame = pd.DataFrame({"id": ids, "at": 2**60 + 10**9 * np.arange(4), "y": [*"abab"]})
+    frame["mass"] = [2e30, 3e30, 1e30, 5.0]
+    lines = frame.to_json(orient="records", lines=True)
+    for content in (frame.to_csv(index=False), frame.to_parquet(), lines):
+        table = typed(content, time="at")
+        assert table.kinds == {"id": "categorical", "at": "numeric", "mass": "numeric"}
+        assert table.frame["id"].dropna().tolist() == [*map(str, ids.dropna())]
