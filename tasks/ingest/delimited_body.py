@@ -94,6 +94,8 @@ def _read_at_once(text: bytes, layout: Layout) -> pa.Table | None:
 
 
 def _may_be_rounded(column: pa.ChunkedArray) -> bool:
+    if (column[:100].to_numpy() % 1 > 0).any():  # measurements, which lose nothing by it
+        return False
     extremes = [each.as_py() for each in pc.min_max(column).values()]
     return may_be_rounded(np.array(extremes, float))
 
