@@ -267,6 +267,9 @@ class Study(_Strict):
     own_metric: str | None = Field(
         default=None, pattern=":", description="A file.py:function to report beside the others."
     )
+    own_metric_is_loss: bool = Field(
+        default=False, description="Set by a run, whose record may outlast that file."
+    )
     cost: str | list[Any] | dict[str, dict[str, float]] | None = Field(
         default=None, description="MISS:FALSE_ALARM, or each true label's costs by predicted label."
     )
@@ -332,6 +335,11 @@ class Study(_Strict):
     @property
     def own_metric_name(self) -> str:
         return _metric_name(self.own_metric or "")
+
+    def prefers_higher(self, metric: str) -> bool:
+        return (
+            METRICS[metric].higher_is_better if metric in METRICS else not self.own_metric_is_loss
+        )
 
     @property
     def tuning_metric(self) -> str:

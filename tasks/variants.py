@@ -74,7 +74,7 @@ def noise_variants(entry: Entry, title: str) -> Iterator[Entry]:
     """An entry for each level of label noise."""
     _check_lengths({"label_noise": entry["label_noise"]})
     for share in entry["label_noise"]:
-        name = with_settings(title, {"noise": share})
+        name = f"{title} (noise {share})"
         yield entry | {"name": name, "label_noise": share, "variant_of": title}
 
 

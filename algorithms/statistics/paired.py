@@ -46,10 +46,21 @@ def signed_rank_tests(differences: Floats) -> tuple[Floats, Floats]:
 
     A difference of zero carries no evidence, and equal differences share their rank.
     """
+    signed = _signed_ranks(differences)
+    p = [_signed_rank_p(row[row != 0]) for row in signed]
+    return np.array(p), np.sign(signed.sum(axis=1))
+
+
+def rank_sums(differences: Floats) -> list[tuple[float, float]]:
+    """For each column, Wilcoxon's R+ and R-."""
+    return [(row.clip(0).sum(), (-row).clip(0).sum()) for row in _signed_ranks(differences)]
+
+
+def _signed_ranks(differences: Floats) -> Floats:
+    """A row for each column."""
     signs = (np.sign(differences) * (np.abs(differences) > TIE)).T
     ranks = midranks(-np.abs(differences.T * signs)) - (signs == 0).sum(axis=1, keepdims=True)
-    p = [_signed_rank_p(row[row != 0]) for row in signs * ranks]
-    return np.array(p), np.sign((signs * ranks).sum(axis=1))
+    return signs * ranks
 
 
 def _signed_rank_p(signed_ranks: Floats) -> float:

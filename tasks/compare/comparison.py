@@ -16,6 +16,7 @@ from skewbench.algorithms.statistics.claims import (
     pair_differences,
 )
 from skewbench.algorithms.statistics.noise import Noise
+from skewbench.algorithms.statistics.paired import rank_sums
 from skewbench.tasks.compare.gaps import complete_table, split_table
 from skewbench.tasks.compare.paper_tests import PaperTests
 from skewbench.tasks.compare.results import ENOUGH_DATASETS, Chance, Comparison, Design, Pair
@@ -112,7 +113,8 @@ def _yardstick(scores: pd.DataFrame, metric: str, like: pd.DataFrame) -> dict[st
 
 def _over_datasets(merits: pd.DataFrame, yardstick: dict[str, Yardstick]) -> dict[str, object]:
     claims = claims_over_datasets(merits.to_numpy(), *yardstick.values())
-    found = _published(claims, merits, Noise.over_datasets(len(merits)), claims.p)
+    sums = rank_sums(pair_differences(merits.to_numpy()))
+    found = _published(claims, merits, Noise.over_datasets(len(merits)), claims.p, sums)
     chance = _chance(claims, yardstick)
     # So few data sets make any interval wide, however far above chance each of them is.
     if chance and len(merits) < ENOUGH_DATASETS and chance.score > chance.level:
@@ -142,7 +144,11 @@ def _over_splits(
 
 
 def _published(
-    claims: Claims, merits: pd.DataFrame, noise: Noise, p: np.ndarray
+    claims: Claims,
+    merits: pd.DataFrame,
+    noise: Noise,
+    p: np.ndarray,
+    sums: list[tuple[float, float]] | None = None,
 ) -> dict[str, object]:
     methods, differences = list(merits), pair_differences(merits.to_numpy())
     figures = pd.DataFrame(combinations(methods, 2), columns=["first", "second"]).assign(
@@ -151,6 +157,7 @@ def _published(
         capped_p=claims.p,
         gap=differences.mean(axis=0),
         margin=noise.margin(differences),
+        rank_sums=sums,
     )
     runs = ranks.cliques(claims.beats | claims.beats.T)
     return {

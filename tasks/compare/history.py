@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from skewbench.algorithms.scoring import METRICS
 from skewbench.algorithms.statistics import paired, ranks
 from skewbench.algorithms.statistics.claims import ALPHA
 from skewbench.tasks.compare.differences import counterparts, differences
@@ -94,5 +93,5 @@ def _move(previous: Run, run: Run, then: Evaluation, now: Evaluation) -> Move | 
         before=before.mean(),
         after=after.mean(),
         p=p,
-        is_regression=bool(after.mean() < before.mean()) == METRICS[metric].higher_is_better,
+        is_regression=bool(after.mean() < before.mean()) == run.study.prefers_higher(metric),
     )

@@ -54,6 +54,12 @@ class Pair(Record):
     capped_p: float
     gap: float  # by how much the first is better, on average
     margin: float  # half the width of the gap's 95% interval
+    rank_sums: tuple[float, float] | None = None  # over data sets: R+ for the first, and R-
+
+    def turned(self) -> Self:
+        """With its gap and its rank sums as the second method sees them."""
+        sums = self.rank_sums and self.rank_sums[::-1]
+        return self.model_copy(update={"gap": -self.gap, "rank_sums": sums})
 
 
 class Chance(Record):
@@ -114,11 +120,7 @@ class Comparison(Record):
     def pairs_of(self, method: str) -> dict[str, Pair]:
         """By the other method, with each gap turned to be the other's gain over `method`."""
         ahead = {pair.first: pair for pair in self.pairs if pair.second == method}
-        return ahead | {
-            pair.second: pair.model_copy(update={"gap": -pair.gap})
-            for pair in self.pairs
-            if pair.first == method
-        }
+        return ahead | {pair.second: pair.turned() for pair in self.pairs if pair.first == method}
 
 
 def comparison_json(comparisons: dict[str, Comparison]) -> str:

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from skewbench.algorithms.scoring import METRICS
+import pandas as pd
+
 from skewbench.algorithms.statistics.paired import winners_optimism
 from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.gaps import complete_table
+from skewbench.tasks.compare.kinship import counted_datasets, kinship_notes
 from skewbench.tasks.compare.results import Comparison
+from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.records.training import Status
@@ -27,26 +30,28 @@ class Standings:
 
 
 def standings(run: Run) -> Standings:
-    metrics = [run.study.metric, *(name for name in METRICS if name != run.study.metric)]
     winners = {each.name: winner for each in run.datasets if (winner := _winner(run, each.name))}
-    return Standings(compare_run(run, metrics), winners)
+    return Standings(compare_run(run, list(study_metrics(run.study))), winners)
 
 
 def compare_run(run: Run, metrics: list[str]) -> dict[str, Comparison]:
     ranked = [each for each in run.evaluations if each.training.ranked]
-    scores, twins = score_table(ranked), _twins(run)
-    methods = list(dict.fromkeys(each.training.method for each in ranked))
-    counted, settings = scores[~scores["dataset"].isin(twins)], _options(run, run.study.control)
-    notes = _unscored(run) + [
-        f"{twin!r} has the same rows as {first!r}, so they count once."
-        for twin, first in twins.items()
-    ]
+    methods, scores = list(dict.fromkeys(e.training.method for e in ranked)), score_table(ranked)
+    counted = scores[scores["dataset"].isin([each.name for each in counted_datasets(run)])]
+    notes = _unscored(run) + kinship_notes(run)
     return {
-        name: compare_metric(
-            counted, name, methods, METRICS[name].higher_is_better, settings
-        ).with_notes(notes)
+        name: compare_scores(run, counted, methods, run.study.control, name).with_notes(notes)
         for name in metrics
     }
+
+
+def compare_scores(
+    run: Run, scores: pd.DataFrame, methods: list[str], control: str | None, metric: str = ""
+) -> Comparison:
+    """Of any scores that derive from the run's; by default, on the study's metric."""
+    metric = metric or run.study.metric
+    higher = run.study.prefers_higher(metric)
+    return compare_metric(scores, metric, methods, higher, _options(run, control))
 
 
 def is_binary(run: Run) -> bool:
@@ -78,29 +83,16 @@ def _unscored(run: Run) -> list[str]:
     return notes
 
 
-def _twins(run: Run) -> dict[str, str]:
-    """Each data set that repeats an earlier one's rows, and that one."""
-    first: dict[str, str] = {}
-    scored = {dataset for dataset, _ in run.scored}
-    return {
-        dataset.name: first[dataset.rows_digest]
-        for dataset in run.datasets
-        if dataset.ranked and dataset.name in scored
-        if first.setdefault(dataset.rows_digest, dataset.name) != dataset.name
-    }
-
-
 def _winner(run: Run, dataset: str) -> Winner | None:
     """The best ranked method that has a model."""
     own = {m: e for (name, m), e in run.scored.items() if name == dataset and e.training.ranked}
-    metric, scores, settings = run.study.metric, score_table([*own.values()]), _options(run, None)
-    higher = METRICS[metric].higher_is_better
-    comparison = compare_metric(scores, metric, list(own), higher, settings)
+    metric, scores = run.study.metric, score_table([*own.values()])
+    comparison = compare_scores(run, scores, list(own), None)
     models = {method: own[method].training.model for method in comparison.ranks}
     best = next((m for m, fit in models.items() if fit and fit.status is Status.COMPLETED), None)
     if best is None:
         return None
     table = complete_table(scores[scores["metric"] == metric], list(own)).by_split.to_numpy()
-    overlap, merits = run.splits[dataset].overlap, table if higher else -table
+    overlap, merits = run.splits[dataset].overlap, table if comparison.higher_is_better else -table
     optimism = winners_optimism(merits, overlap) if min(table.shape) > 1 else None
     return Winner(own[best], comparison, optimism)

@@ -2,6 +2,7 @@
 
 import math
 
+from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import validated
@@ -16,9 +17,11 @@ _COARSE_SEARCH = {"Cs": [2.0, 16.0, 128.0], "gammas": [2.0**-9, 2.0**-6, 2.0**-3
 
 def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
     rows = max(dataset.rows for dataset in datasets)
+    own = study_metrics(study).get(study.own_metric_name)
     return validated(
         dict(study)
         | {
+            "own_metric_is_loss": bool(own and not own.higher_is_better),
             "methods": study.methods or _methods(rows),
             "splitting": study.splitting or _splitting(rows),
         }

@@ -16,7 +16,6 @@ from skewbench.tasks.methods import parameters, samplers
 from skewbench.tasks.methods.costs import ONE_SVM_OF_A_SEARCH
 from skewbench.tasks.methods.own_code import OwnCode
 from skewbench.tasks.methods.registry import METHODS, Definition
-from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Study
@@ -126,7 +125,6 @@ def resolve(
     spec: MethodSpec, study: Study, datasets: list[Dataset], workspace: Workspace
 ) -> Method:
     """The estimator is built here once, so that a slip is reported before any training."""
-    study_metrics(study)  # and a slip in the study's own metric too
     is_own = ":" in spec.method
     definition = Definition("", spec.method) if is_own else _built_in(spec.method)
     with _naming(spec):

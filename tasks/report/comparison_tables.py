@@ -2,26 +2,57 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
-from skewbench.tasks.compare.results import Comparison, Design
+from skewbench.tasks.compare.results import Comparison, Design, Pair
 from skewbench.tasks.folders import file_name
 from skewbench.tasks.report.escaping import markdown
 from skewbench.tasks.report.table import Cell, Table, number, p_value, words
 
+_MARKS = {"better": "\u2022", "worse": "\u2218"}
+_RANK_SUMS = ["R+", "R-"]
+_MOST_PRINTED_SPREADS = 6  # columns; with more, a page holds only the means
 
-def ranking_table(result: Comparison, _: float = 0) -> Table:
+
+def marks_in_words(control: object) -> str:
+    return "{better} is significantly better than {}, and {worse} worse.".format(control, **_MARKS)
+
+
+def _mark(result: Comparison, method: str, control: str | None) -> str | None:
+    return _MARKS.get(result.standing(method, str(control)), "") if result.pairs else None
+
+
+def standing(result: Comparison, method: str) -> tuple[Cell, Cell]:
+    """Its mean, marked if it differs from the control's, and its mean rank."""
+    if method not in result.ranks:
+        return number(None), number(None)
+    mean, rank = number(result.means[method]), result.ranks[method]
+    is_best = math.isclose(rank, min(result.ranks.values()))
+    marked = mean._replace(mark=_mark(result, method, result.control))
+    return marked, number(rank, 2)._replace(is_best=is_best)
+
+
+def _rank_sums(pair: Pair) -> list[Cell]:
+    return [number(each, int(not each.is_integer())) for each in pair.rank_sums or ()]
+
+
+def ranking_table(result: Comparison, subject: str = "method") -> Table:
     title, control = result.title, str(result.control)
-    by_rank = result.design is not Design.SPLITS
-    table = Table(
-        file_name(f"ranking-{result.metric}"),
-        f"Each method against {control}, on {title}. A positive gain is better than {control}. "
-        f"Wins, ties and losses count {'data sets' if by_rank else 'splits'}. An interval is for "
-        "that pair alone; the verdict also allows for how many pairs there are.",
-        ["Method", "Mean rank" if by_rank else "Rank", f"Mean {title}", "Gain", "95% interval"],
+    by_rank, is_wilcoxon = result.design is not Design.SPLITS, result.design is Design.DATASETS
+    caption = (
+        f"Each {subject} against {control}, on {title}. A positive gain is better than {control}. "
+        f"Wins, ties and losses count {'data sets' if by_rank else 'splits'}. "
     )
-    table.header += ["W/T/L", "Verdict"]
+    caption += "R+ and R- are Wilcoxon's rank sums of the wins and the losses. " * is_wilcoxon
+    caption += (
+        f"{'A p' if is_wilcoxon else 'An interval'} is for that pair alone; the verdict also "
+        "allows for how many pairs there are."
+    )
+    against = ["Gain", "95% interval", "W/T/L", *[*_RANK_SUMS, "p"] * is_wilcoxon]
+    header = ["Method", "Mean rank" if by_rank else "Rank", f"Mean {title}", *against, "Verdict"]
+    table = Table(file_name(f"ranking-{result.metric}"), caption, header)
     pairs = result.pairs_of(control)
     for method, rank in result.ranks.items():
         row = [words(method), number(rank, 2), number(result.means[method])]
@@ -29,11 +60,13 @@ def ranking_table(result: Comparison, _: float = 0) -> Table:
             row += [
                 number(pair.gap, sign="+"),
                 words(f"({pair.gap - pair.margin:+.3f}, {pair.gap + pair.margin:+.3f})"),
-                words(" / ".join(map(str, result.versus_control[method].wins_ties_losses or ()))),
+                words("/".join(map(str, result.versus_control[method].wins_ties_losses or ()))),
+                *[*_rank_sums(pair), p_value(pair.capped_p)] * is_wilcoxon,
             ]
         else:
-            row += [words("")] * 3
+            row += [number(None)] * len(against)
         table.rows.append([*row, words(result.standing(method, control))])
+    table.in_print = table.without("95% interval") if is_wilcoxon else None
     return table
 
 
@@ -49,7 +82,8 @@ def ranking_markdown(result: Comparison) -> str:
 def paper_tests_table(result: Comparison, rope: float) -> Table:
     table = Table(
         file_name(f"paper-tests-{result.metric}"),
-        f"Each method against {result.control}. These tests take the control as chosen beforehand "
+        f"The post-hoc tests of each method against {result.control}, on {result.title}. "
+        "They take the control as chosen beforehand "
         "and do not allow for few rare rows, and mean ranks shift with the other methods present, "
         "so they can disagree with the verdict. The last column weighs better, within "
         f"{rope:g} and worse, for that pair alone: it can reach 100% on too little data to "
@@ -57,6 +91,11 @@ def paper_tests_table(result: Comparison, rope: float) -> Table:
         ["Method", "t" if result.design is Design.SPLITS else "z", "Hochberg p", "Holm p"],
     )
     table.header.append("Bayesian better/same/worse")
+    if result.friedman_p is not None:
+        table.caption += (
+            f" Do the methods differ at all? Friedman p = {result.friedman_p:.2g}; "
+            f"Iman-Davenport p = {result.iman_davenport_p:.2g}."
+        )
     table.rows = [
         [
             *(words(method), number(min(max(versus.z or 0, -999), 999), 2)),
@@ -72,7 +111,8 @@ def paper_tests_table(result: Comparison, rope: float) -> Table:
 def ranks_by_metric(comparisons: dict[str, Comparison], methods: list[str]) -> Table:
     header = ["Method", *(result.title for result in comparisons.values())]
     by_rank = any(len(result.datasets) > 1 for result in comparisons.values())
-    caption = "Mean rank on every metric; 1 is best." if by_rank else "The mean of every metric."
+    shown = "mean rank over the data sets" if by_rank else "mean"
+    caption = f"Each method's {shown}, on every metric. The best is in bold."
     table = Table("all-metrics", caption, header)
     for method in methods:
         row = [words(method)]
@@ -86,9 +126,13 @@ def ranks_by_metric(comparisons: dict[str, Comparison], methods: list[str]) -> T
 
 
 def score_table(
-    scores: pd.DataFrame, result: Comparison, methods: list[str], planned: Mapping[str, int]
+    scores: pd.DataFrame,
+    result: Comparison,
+    methods: list[str],
+    planned: Mapping[str, int],
+    alone: Mapping[str, Comparison] | None = None,
 ) -> Table:
-    """`planned` is each data set's number of splits, where that is known."""
+    """Where they are known: each data set's number of splits, and its comparison by itself."""
     grouped = scores[scores["metric"] == result.metric].groupby(["dataset", "method"], sort=False)
     means, spreads, counts = (
         summary.unstack().reindex(index=scores["dataset"].unique(), columns=methods)
@@ -104,21 +148,32 @@ def score_table(
         shown = number(mean)._replace(spread=None if pd.isna(spread) else spread)
         if is_partial.loc[dataset, method]:
             return shown._replace(partial=f"{counts.loc[dataset, method]:g} of {wanted[dataset]:g}")
-        return shown._replace(is_best=math.isclose(mean, best[dataset]))
+        mark = _mark(alone[dataset], method, result.control) if alone and dataset in alone else None
+        return shown._replace(is_best=math.isclose(mean, best[dataset]), mark=mark)
 
-    caption = f"Mean {result.title}"
-    caption += ", with its standard deviation over splits" * bool(spreads.notna().any(axis=None))
-    caption += ". The best is in bold."
-    caption += " \u2020 marks a partial mean, of only some splits." * bool(
-        is_partial.any(axis=None)
-    )
-    table = Table(file_name(f"scores-{result.metric}"), caption, [])
+    key = "The best is in bold."
+    key += " \u2020 marks a partial mean, of only some splits." * bool(is_partial.any(axis=None))
+    rows = [[words(d), *(cell(d, m) for m in methods)] for d in means.index]
+    summary = []
+    if len(result.datasets) > 1:
+        columns = [(words("Mean"), words("Mean rank")), *(standing(result, m) for m in methods)]
+        summary = [list(row) for row in zip(*columns, strict=True)]
+        over = f" The means are over the {len(result.datasets)} data sets that are ranked."
+        key += over * (len(result.datasets) < len(means))
+    if any(each.mark for row in rows + summary for each in row):
+        key += f" {marks_in_words(result.control)}"
+    table = Table(file_name(f"scores-{result.metric}"), "", ["Data set", *methods], rows + summary)
+    table.n_summary_rows = len(summary)
     if len(methods) > max(8, len(means)):  # the longer side runs down the page
-        table.header = ["Method", *means.index]
-        table.rows = [[words(m), *(cell(d, m) for d in means.index)] for m in methods]
-    else:
-        table.header = ["Data set", *methods]
-        table.rows = [[words(d), *(cell(d, m) for m in methods)] for d in means.index]
+        titles, *by_method = zip(*table.rows, strict=True)
+        table.rows = [[words(m), *own] for m, own in zip(methods, by_method, strict=True)]
+        table.header, table.n_summary_rows = ["Method", *(each.text for each in titles)], 0
+    subject = f"Mean {result.title} of each method on each data set"
+    spread = ", with its standard deviation over splits" * bool(spreads.notna().any(axis=None))
+    table.caption = f"{subject}{spread}. {key}"
+    if len(table.header) > _MOST_PRINTED_SPREADS + 1:
+        lean = [[each._replace(spread=None) for each in row] for row in table.rows]
+        table.in_print = replace(table, caption=f"{subject}. {key}", rows=lean)
     return table
 
 
@@ -128,13 +183,21 @@ def pairs_table(result: Comparison) -> Table:
         file_name(f"pairs-{result.metric}"),
         f"Every pair on {result.title}. The p is for that pair alone, by the "
         f"{test}; the verdict also allows for how many pairs there are.",
-        ["Method", "Against", "Gain", "p", "Verdict"],
+        [
+            "Method",
+            "Against",
+            "Gain",
+            *_RANK_SUMS * (result.design is Design.DATASETS),
+            "p",
+            "Verdict",
+        ],
         [
             [
                 *(words(each.first), words(each.second)),
-                *(number(each.gap, sign="+"), p_value(each.capped_p)),
+                *(number(each.gap, sign="+"), *_rank_sums(each), p_value(each.capped_p)),
                 words(result.standing(each.first, each.second)),
             ]
             for each in result.pairs
         ],
+        n_key_columns=2,
     )

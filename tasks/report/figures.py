@@ -1,34 +1,32 @@
-"""The report's figures. Each is shown in the page, and saved as SVG and PDF."""
+"""The report's figures. Each is drawn for the width of a page, and again for that of a column."""
 
 import base64
 import io
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from skewbench.tasks.compare.results import Comparison
+from skewbench.tasks.report import canvas
+from skewbench.tasks.report.canvas import COLOURS, INK, LINE, look, styled
+from skewbench.tasks.report.measures import COLUMN, PAGE
 
-_STYLE: Any = {
-    "text.parse_math": False,  # a $ in a name is a dollar
-    "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans"],
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "svg.hashsalt": "skewbench",
-    "pdf.fonttype": 42,
-}
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
-_DASHES, _MARKERS = ("-", "--", ":", "-."), "os^Dv"
-_INK, _LONGEST_NAME = "#333333", 36
+__all__ = ["styled"]
+
+Drawing = Callable[[float], Figure]  # from a width in points
+
+_TALLEST = 450  # points, which leave room for a caption
+_ON_SCREEN = 1.45  # times its size in print
+_SHORTEST_AXIS = 100
+_MOST_PRINTED_CURVES = 4  # panels
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,8 @@ class Picture:
     name: str
     caption: str
     svg: bytes
-    pdf: bytes
+    page_pdf: bytes | None  # unless it is too tall for a page
+    column_pdf: bytes | None
 
     @property
     def address(self) -> str:
@@ -44,102 +43,141 @@ class Picture:
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{self.name}.svg").write_bytes(self.svg)
-        (folder / f"{self.name}.pdf").write_bytes(self.pdf)
+        files = {".svg": self.svg, ".pdf": self.page_pdf, "-column.pdf": self.column_pdf}
+        for ending, content in files.items():
+            if content:
+                (folder / f"{self.name}{ending}").write_bytes(content)
 
 
-@contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        yield
+def picture(draw: Drawing, name: str, caption: str) -> Picture:
+    figure = draw(PAGE)
+    svg = re.sub(
+        rb'(width|height)="([\d.]+)pt"',
+        lambda size: b'%b="%.0fpt"' % (size[1], float(size[2]) * _ON_SCREEN),
+        _saved(figure, "svg"),
+        count=2,
+    )
+    page = _pdf(figure)
+    return Picture(name, caption, svg, page, _pdf(draw(COLUMN)) if page else None)
 
 
-def picture(figure: Figure, name: str, caption: str) -> Picture:
-    # Measured once, because savefig would draw everything again for each format to find it.
-    box = figure.get_tightbbox().padded(0.08)
-    files = {kind: io.BytesIO() for kind in ("svg", "pdf")}
-    for kind, buffer in files.items():
-        figure.savefig(buffer, format=kind, bbox_inches=box)
-    return Picture(name, caption, files["svg"].getvalue(), files["pdf"].getvalue())
+def _pdf(figure: Figure) -> bytes | None:
+    if figure.bbox.height > _TALLEST or figure.bbox.width > PAGE + 1:
+        return None
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_text(canvas.in_print(text.get_text()))
+    return _saved(figure, "pdf")
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[:17]}\u2026{name[-18:]}"
+def _saved(figure: Figure, kind: str) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format=kind)
+    return buffer.getvalue()
 
 
-def _look(place: int) -> dict[str, Any]:
-    turn, colour = divmod(place, len(_COLOURS))
-    return {"color": _COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
-
-
-def critical_difference(result: Comparison) -> Figure:
+def critical_difference(result: Comparison) -> Drawing:
     """Methods on a line of mean ranks. A bar joins a run in which no pair differs."""
     count, ranks = len(result.ranks), result.ranks
-    first_label = 0.6 + 0.3 * len(result.cliques)
-    depth = first_label + 0.75 * math.ceil(count / 2)
-    figure = Figure(figsize=(5.5, 0.3 * (depth + 1.4)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(1, count), ylim=(depth - 0.3, -1.7))
-    axes.set_axis_off()
-    line: dict[str, Any] = {"color": _INK, "linewidth": 0.9, "clip_on": False}
-    axes.plot([1, count], [0, 0], **line)
-    axes.text((1 + count) / 2, -1.25, "mean rank (1 is best)", ha="center", color=_INK)
-    for tick in range(1, count + 1):
-        axes.plot([tick, tick], [0, -0.2], **line)
-        if count <= 25 or tick % 5 == 0:
-            axes.text(tick, -0.4, str(tick), ha="center")
-    margin = 0.03 * (count - 1)
-    for place, (method, rank) in enumerate(ranks.items()):
-        on_left = place < math.ceil(count / 2)
-        height = first_label + 0.75 * (place if on_left else count - 1 - place)
-        edge = 1 - margin if on_left else count + margin
-        axes.plot([rank, rank, edge], [0, height, height], **line)
-        label = f"{_short(method)}  {rank:.2f} " if on_left else f" {rank:.2f}  {_short(method)}"
-        weight = "bold" if place == 0 else "normal"
-        axes.text(
-            edge, height, label, ha="right" if on_left else "left", va="center", weight=weight
-        )
-    for level, (first, last) in enumerate(result.cliques):
-        bar: dict[str, Any] = line | {
-            "color": _COLOURS[1],
-            "linewidth": 3,
-            "marker": "o",
-            "markersize": 3,
-        }
-        axes.plot([ranks[first], ranks[last]], [0.35 + 0.3 * level] * 2, **bar)
-    return figure
+
+    def draw(width: float) -> Figure:
+        figures = canvas.width_of(f"  {count}.00 ")
+        names = canvas.labels(ranks, min(width - figures - 0.8 * _SHORTEST_AXIS, 170))
+        side = max(map(canvas.width_of, names)) + figures + 4
+        # Long names all go on the left, which leaves the axis more room.
+        n_left = math.ceil(count / 2) if width - 2 * side >= _SHORTEST_AXIS else count
+        length = width - side - (side if n_left < count else 8)
+        first_label = 10 + 4 * len(result.cliques)
+        top, depth = 2.6 * LINE, first_label + LINE * (n_left - 0.3)
+        figure = canvas.blank(width, top + depth)
+        box = side / width, 0, length / width, 1
+        axes = figure.add_axes(box, xlim=(1, count), ylim=(depth, -top))
+        axes.set_axis_off()
+        line: dict[str, Any] = {"color": INK, "linewidth": 0.7, "clip_on": False}
+        axes.text((1 + count) / 2, -1.7 * LINE, "mean rank", ha="center", color=INK)
+        axes.hlines(0, 1, count, **line)
+        axes.vlines(range(1, count + 1), 0, -2.5, **line)
+        for tick in range(1, count + 1, math.ceil(14 * (count - 1) / length)):
+            axes.text(tick, -5, str(tick), ha="center")
+        margin = 3 * (count - 1) / length
+        for place, (name, rank) in enumerate(zip(names, ranks.values(), strict=True)):
+            on_left = place < n_left
+            height = first_label + LINE * (place if on_left else count - 1 - place)
+            edge = 1 - margin if on_left else count + margin
+            axes.plot([rank, rank, edge], [0, height, height], **line)
+            label = f"{name}  {rank:.2f} " if on_left else f" {rank:.2f}  {name}"
+            axes.text(edge, height, label, ha="right" if on_left else "left", va="center")
+        bar: dict[str, Any] = line | {"color": COLOURS[1], "linewidth": 2, "marker": "."}
+        for level, (first, last) in enumerate(result.cliques):
+            axes.plot([ranks[first], ranks[last]], [5 + 4 * level] * 2, **bar)
+        return figure
+
+    return draw
 
 
-def _legend(figure: Figure, handles: list[Any], names: list[str]) -> None:
-    columns = math.ceil(len(names) / max(12, 5 * figure.get_figheight()))
-    legend = figure.legend(
-        handles,
-        ["."] * len(names),
-        loc="upper left",
-        bbox_to_anchor=(0.92, 0.9),
-        frameon=False,
-        ncols=columns,
-    )
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(_short(name))  # given directly, a name that starts with _ would be hidden
+def score_against_time(points: dict[str, tuple[float, float]], title: str) -> Drawing:
+    looks: dict[str, Any] = {
+        name: look(at, True) | {"linestyle": ""} for at, name in enumerate(points)
+    }
+    limits = _decades([seconds for seconds, _ in points.values()])
+
+    def draw(width: float) -> Figure:
+        names = "mean seconds to fit", f"mean {title}"
+        figure, (axes,) = canvas.panels(width, [""], names, looks, xscale="log", xlim=limits)
+        _plain_log_ticks(axes)
+        axes.grid(alpha=0.25)
+        for name, point in points.items():
+            axes.plot(*point, markersize=5, **looks[name])
+        return figure
+
+    return draw
 
 
-def score_against_time(points: dict[str, tuple[float, float]], title: str) -> Figure:
-    figure = Figure(figsize=(6, 3.4))
-    axes = figure.add_subplot(xscale="log", xlabel="mean seconds to fit", ylabel=f"mean {title}")
+def gain_against_imbalance(gains: pd.DataFrame, ratios: pd.Series, title: str) -> Drawing:
+    """`gains` has a row for each data set, and gets a panel for each column."""
+    reach = 1.12 * max(float(gains.abs().max(axis=None)), 1e-3)
+    limits = {"xlim": (ratios.min() / 1.3, ratios.max() * 1.3), "ylim": (-reach, reach)}
+    steps = [1] if ratios.max() / ratios.min() > 30 else [1, 2, 5]
+    ticks = [step * 10**power for power in range(8) for step in steps]
+    ticks = [tick for tick in ticks if limits["xlim"][0] <= tick <= limits["xlim"][1]]
+
+    def draw(width: float) -> Figure:
+        names = "imbalance ratio", f"gain in {title}"
+        figure, grid = canvas.panels(width, list(gains), names, {}, xscale="log", **limits)
+        for axes, (_, own) in zip(grid, gains.items(), strict=True):
+            _plain_log_ticks(axes)
+            if len(ticks) > 1:
+                axes.set_xticks(ticks)
+            axes.axhline(0, color=INK, linewidth=0.5)
+            axes.plot(ratios[own.index], own, "o", color=COLOURS[0], markersize=2)
+        return figure
+
+    return draw
+
+
+def _decades(values: Sequence[float]) -> tuple[float, float]:
+    return 10 ** np.floor(np.log10(min(values) * 0.9)), 10 ** np.ceil(np.log10(max(values) * 1.1))
+
+
+def _plain_log_ticks(axes: Any) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("")
-    times = [seconds for seconds, _ in points.values()]
-    axes.set_xlim(
-        10 ** np.floor(np.log10(min(times) * 0.9)), 10 ** np.ceil(np.log10(max(times) * 1.1))
-    )
-    axes.grid(alpha=0.25)
-    handles = [
-        axes.scatter(*point, color=_look(at)["color"], marker=_MARKERS[at // 7 % 5], s=45, zorder=2)
-        for at, point in enumerate(points.values())
-    ]
-    _legend(figure, handles, list(points))
-    return figure
+    axes.minorticks_off()
+
+
+def score_against_setting(means: pd.DataFrame, names: tuple[str, str]) -> Drawing:
+    """A line for each column, over the index's values, which are spaced evenly."""
+    looks = {name: look(at, True) for at, name in enumerate(means)}
+
+    def draw(width: float) -> Figure:
+        figure, (axes,) = canvas.panels(width, [""], names, looks, xlim=(-0.5, len(means) - 0.5))
+        step = math.ceil(len(means) * 24 / width)
+        shown = canvas.labels(map(str, means.index[::step]), (width - 60) * step / len(means))
+        axes.set_xticks(range(0, len(means), step), shown)
+        axes.grid(alpha=0.25)
+        for name, own in means.items():
+            axes.plot(range(len(means)), own, **looks[name])
+        return figure
+
+    return draw
 
 
 def curves(
@@ -148,20 +186,20 @@ def curves(
     names: list[str],
     labels: tuple[str, str],
     **limits: Any,
-) -> Figure:
+) -> Drawing:
     """A panel for each title, with a curve for each of the `names` that it has."""
-    columns = min(len(panels), 3)
-    rows = math.ceil(len(panels) / columns)
-    side = 3.6 if len(panels) == 1 else 2.5
-    figure = Figure(figsize=(1.15 * side * columns, side * rows))
-    figure.subplots_adjust(hspace=0.45, wspace=0.3, top=0.9, bottom=0.1)
-    for place, (title, lines) in enumerate(panels.items()):
-        axes = figure.add_subplot(rows, columns, place + 1, xlabel=labels[0], **limits)
-        axes.set_title(_short(title), fontsize=9)
-        axes.set_ylabel(labels[1] if place % columns == 0 else "")
-        axes.locator_params(nbins=3)
-        for name, y in lines.items():
-            axes.plot(x, y, linewidth=1.1, **_look(names.index(name)))
-    if len(names) > 1:
-        _legend(figure, [Line2D([], [], **_look(at)) for at in range(len(names))], names)
-    return figure
+    looks = {name: look(at) for at, name in enumerate(names)}
+
+    def draw(width: float) -> Figure:
+        # So many are legible only on a screen, which is wider.
+        width = width if len(panels) <= _MOST_PRINTED_CURVES else 1.4 * PAGE
+        legend = looks if len(names) > 1 else {}
+        figure, grid = canvas.panels(width, list(panels), labels, legend, **limits)
+        for axes, lines in zip(grid, panels.values(), strict=True):
+            axes.locator_params(axis="x", nbins=5 if len(grid) == 1 else 2)
+            axes.xaxis.set_major_formatter("{x:g}")
+            for name, y in lines.items():
+                axes.plot(x, y, **looks[name])
+        return figure
+
+    return draw

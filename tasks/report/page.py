@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import jinja2
 
 from skewbench.tasks.report.figures import Picture
+from skewbench.tasks.report.paper import write_parts, write_results
 from skewbench.tasks.report.table import Table
 
 
@@ -33,6 +34,13 @@ class Section:
         for part in self.parts:
             yield from part.walk() if isinstance(part, Section) else [part]
 
+    def without_files(self) -> Self:
+        """Its tables are then in the page alone."""
+        for part in self.walk():
+            if isinstance(part, Table):
+                part.name = ""
+        return self
+
 
 Part = str | list[str] | Table | Picture | Code | Widget | Section
 
@@ -47,6 +55,7 @@ class Page:
     links: dict[str, str] = field(default_factory=dict)  # addresses, by their text
     advice: list[str] = field(default_factory=list)  # it comes before the verdict
     command: str = ""
+    statements: list[str] = field(default_factory=list)  # results.tex, if any, begins with them
 
     def write(self, folder: Path, name: str = "report.html") -> None:
         templates = jinja2.Environment(
@@ -61,6 +70,6 @@ class Page:
         )
         folder.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(html, encoding="utf-8")
-        for part in Section("", [*self.sections]).walk():
-            if isinstance(part, Table | Picture) and part.name:
-                part.write(folder / ("tables" if isinstance(part, Table) else "figures"))
+        included = write_parts(Section("", [*self.sections]).walk(), folder)
+        if self.statements:
+            write_results(self.statements, included, folder)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from skewbench.tasks.compare.verdict import metric_title
+from skewbench.tasks.compare.results import metric_title
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.records.training import Status

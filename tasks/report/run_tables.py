@@ -49,17 +49,18 @@ def winners_table(run: Run, winners: dict[str, Winner]) -> Table:
 
 def datasets_table(run: Run) -> Table:
     header = ["Data set", "Rows", "Features", "Classes", "Imbalance", "Origin", "Digest"]
-    table = Table(
-        "datasets", "Imbalance is the largest class over the smallest.", header, is_prose=True
-    )
-    for each in run.datasets:
+    caption = "The data sets. Imbalance is the largest class's size over the smallest's."
+    table = Table("datasets", caption, header, is_prose=True)
+    specs = {spec.title: spec for spec in run.study.datasets}
+    # Once for all its levels of noise.
+    for name, each in {specs[d.name].variant_of or d.name: d for d in run.datasets}.items():
         sizes = each.classes.values()
-        origin = each.origin + f" ({each.credit})" * bool(each.credit)
+        local = specs[each.name].path or specs[each.name].keel
+        origin = (local.name if local else each.origin) + f" ({each.credit})" * bool(each.credit)
         counts = [number(count, 0) for count in (each.rows, len(each.features), len(sizes))]
         ratio = number(max(sizes) / min(sizes), 1)
-        table.rows.append(
-            [words(each.name), *counts, ratio, words(origin), words(each.digest[:10])]
-        )
+        table.rows.append([words(name), *counts, ratio, words(origin), words(each.digest[:10])])
+    table.in_print = table.without("Origin", "Digest")
     return table
 
 
@@ -136,4 +137,5 @@ def moves_table(changes: Changes) -> Table:
             ]
             for move in changes.moves
         ],
+        is_prose=True,
     )

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-import tomli_w
 
 from skewbench.algorithms.metrics import at_sizes
-from skewbench.algorithms.scoring import METRICS
+from skewbench.algorithms.scoring import METRICS, Metric
 from skewbench.tasks.compare.champions import model_lines
 from skewbench.tasks.compare.results import Comparison, Design
 from skewbench.tasks.compare.standings import Standings, is_binary
 from skewbench.tasks.compare.verdict import joined
 from skewbench.tasks.decide import wording
 from skewbench.tasks.errors import counted
+from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
@@ -22,8 +22,11 @@ from skewbench.tasks.report import comparison_tables as tables
 from skewbench.tasks.report import decision, failures, figures, run_tables
 from skewbench.tasks.report.page import Code, Page, Part, Section
 from skewbench.tasks.report.reproduction import reproduction_section
+from skewbench.tasks.report.samplers import samplers_section
+from skewbench.tasks.report.sensitivity import sensitivity_sections
 from skewbench.tasks.report.table import Table, words
 from skewbench.tasks.score.evaluation import RECALLS, score_table
+from skewbench.tasks.study_file import as_toml
 from skewbench.tasks.track.location import without_passwords
 
 
@@ -33,20 +36,25 @@ def scores_page(
     comparisons: dict[str, Comparison],
     rope: float,
     planned: Mapping[str, int],
+    alone: Mapping[str, Comparison] | None = None,
+    metrics: Mapping[str, Metric] = METRICS,
 ) -> Page:
-    """The page for any table of scores. The first comparison is the main one."""
+    """The page for any table of scores. The first comparison is the main one, and gets files."""
     main, *others = comparisons.values()
     methods = list(dict.fromkeys([*main.ranks, *scores["method"]]))
     counts = counted(len(methods), "method"), counted(scores["dataset"].nunique(), "data set")
     ranking = Section("Ranking", [*_diagram(main), *_tests(main, rope)])
-    scoring = Section("Scores", [tables.score_table(scores, main, methods, planned)])
+    scoring = Section("Scores", [tables.score_table(scores, main, methods, planned, alone)])
     if others:
         scoring.parts.append(tables.ranks_by_metric(comparisons, methods))
     for other in others:
         parts: list[Part] = [other.verdict, tables.score_table(scores, other, methods, planned)]
-        scoring.parts.append(Section(other.title, parts + _tests(other, rope), True))
-    sections = [ranking, scoring, _definitions(comparisons)] if main.ranks else []
-    return Page(title, "{} on {}".format(*counts), main.verdict, list(main.left_out), sections)
+        section = Section(other.title, parts + _tests(other, rope), is_folded=True)
+        scoring.parts.append(section.without_files())
+    sections = [ranking, scoring, _definitions(comparisons, metrics)] if main.ranks else []
+    page = Page(title, "{} on {}".format(*counts), main.verdict, list(main.left_out), sections)
+    page.statements = [main.verdict, *main.left_out]
+    return page
 
 
 def run_page(run: Run, found: Standings) -> Page:
@@ -55,7 +63,8 @@ def run_page(run: Run, found: Standings) -> Page:
     # With two classes, MMCC is MCC.
     twin = "mmcc" if is_binary(run) and run.study.metric != "mmcc" else None
     shown = {name: each for name, each in found.comparisons.items() if name != twin}
-    page = scores_page(run.study.name, scores, shown, run.study.rope, planned)
+    alone, study = {name: each.comparison for name, each in found.winners.items()}, run.study
+    page = scores_page(study.name, scores, shown, study.rope, planned, alone, study_metrics(study))
     page.subtitle += f" \u00b7 {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(run.started))}"
     links = {"This run in Prefect": run.prefect_url, "This run in MLflow": run.mlflow_url}
     page.links = {text: address for text, address in links.items() if address}
@@ -66,6 +75,8 @@ def run_page(run: Run, found: Standings) -> Page:
     ranked.sort(key=lambda each: order.index(each.training.method))
     problems = failures.failures_table(run)
     more = [
+        samplers_section(run),
+        *sensitivity_sections(run, main),
         _changes(run),
         reproduction_section(run),
         _winners(run, found),
@@ -109,8 +120,8 @@ def _diagram(result: Comparison) -> list[Part]:
     if result.design is Design.UNTESTED:
         return []
     caption = (
-        f"Ranks on {result.title}. A bar joins neighbours among which there is no "
-        "evidence that any beats another."
+        f"The methods' mean ranks on {result.title}; 1 is best. A bar joins neighbours among which "
+        "there is no evidence that any beats another."
     )
     return [figures.picture(figures.critical_difference(result), "critical-difference", caption)]
 
@@ -121,11 +132,6 @@ def _tests(result: Comparison, rope: float) -> list[Part]:
         parts.append(Section("All pairs", [tables.pairs_table(result)], is_folded=True))
     if result.pairs:
         papers: list[Part] = [tables.paper_tests_table(result, rope)]
-        if result.friedman_p is not None:
-            papers.append(
-                f"Do the methods differ at all? Friedman p = {result.friedman_p:.2g}; "
-                f"Iman-Davenport p = {result.iman_davenport_p:.2g}."
-            )
         parts.append(Section("The papers' tests, which the verdict does not use", papers, True))
     return parts
 
@@ -159,7 +165,10 @@ def _speed(main: Comparison, ranked: list[Evaluation]) -> Section:
     if not points:
         return Section("")
     figure = figures.score_against_time(points, main.title)
-    caption = "Time is for one trial on one thread, with its preprocessing and tuning."
+    caption = (
+        f"Mean {main.title} against the time of one trial on one thread, with its preprocessing "
+        "and tuning."
+    )
     return Section("Score against time", [figures.picture(figure, "score-against-time", caption)])
 
 
@@ -209,10 +218,10 @@ def _data(run: Run) -> Section:
     return section
 
 
-def _definitions(comparisons: dict[str, Comparison]) -> Section:
+def _definitions(comparisons: dict[str, Comparison], metrics: Mapping[str, Metric]) -> Section:
     def meaning(result: Comparison) -> str:
-        if result.metric in METRICS:
-            return METRICS[result.metric].definition
+        if result.metric in metrics:
+            return metrics[result.metric].definition
         return f"{'Higher' if result.higher_is_better else 'Lower'} is taken to be better."
 
     rows = [[words(each.title), words(meaning(each))] for each in comparisons.values()]
@@ -225,22 +234,9 @@ def _rerunning(run: Run) -> Section:
     for spec in study["datasets"]:
         if "url" in spec:
             spec["url"] = without_passwords(spec["url"]).partition("?")[0]
-    for spec in study.get("methods", ()):
-        for key in ("params", "search", "sampler_params"):
-            if key in spec:
-                spec[key] = _without_none(spec[key])
     libraries = joined([f"{name} {version}" for name, version in run.versions.items()])
     how = (
         f"Save this as study.toml, and run: skewbench run study.toml. It was run with {libraries}."
     )
-    study_file = Section("The study", [Code(tomli_w.dumps(study))], is_folded=True)
+    study_file = Section("The study", [Code(as_toml(study))], is_folded=True)
     return Section("Running it again", [how, study_file])
-
-
-def _without_none(value: object) -> object:
-    """TOML has no null, so studies write "None"."""
-    if isinstance(value, dict):
-        return {key: _without_none(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_without_none(each) for each in value]
-    return "None" if value is None else value

@@ -1,12 +1,9 @@
 """A table that can be shown in the page, and written as CSV and LaTeX."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import pandas as pd
-
-from skewbench.tasks.report.escaping import latex, write_csv
 
 
 class Cell(NamedTuple):
@@ -16,6 +13,7 @@ class Cell(NamedTuple):
     is_best: bool = False
     shade: float = 0.0  # 0 to 1
     partial: str = ""  # for a mean of only some splits, how many: "7 of 10"
+    mark: str | None = None  # if it was tested: a sign of what was found, or ""
 
 
 def number(value: float | None, digits: int = 3, sign: str = "") -> Cell:
@@ -36,37 +34,27 @@ def words(text: object) -> Cell:
 
 @dataclass
 class Table:
-    name: str  # of its files
+    name: str  # of its files, if it is to have any
     caption: str
     header: list[str]
     rows: list[list[Cell]] = field(default_factory=list)
     is_prose: bool = False  # its cells wrap, and are set to the left
+    n_summary_rows: int = 0  # at its end; they are left out of its CSV
+    n_key_columns: int = 1  # that name a row, and so are repeated if it is cut
+    in_print: "Table | None" = None  # a leaner one for LaTeX, which otherwise sets no prose
 
-    def write(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_csv(self._values(), folder / f"{self.name}.csv")
-        (folder / f"{self.name}.tex").write_text(self._latex(), encoding="utf-8")
+    def without(self, *titles: str) -> Self:
+        kept = [at for at, title in enumerate(self.header) if title not in titles]
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return replace(self, header=[self.header[at] for at in kept], rows=rows)
 
-    def _values(self) -> pd.DataFrame:
-        columns = []
+    def values(self) -> pd.DataFrame:
+        columns, rows = [], self.rows[: len(self.rows) - self.n_summary_rows]
         for place, title in enumerate(self.header):
-            cells = [row[place] for row in self.rows]
+            cells = [row[place] for row in rows]
             columns.append(pd.Series([cell.value for cell in cells], name=title))
             if any(cell.spread is not None for cell in cells):
                 columns.append(pd.Series([cell.spread for cell in cells], name=f"{title} sd"))
             if any(cell.partial for cell in cells):
                 columns.append(pd.Series([cell.partial for cell in cells], name=f"{title} partial"))
         return pd.concat(columns, axis=1)
-
-    def _latex(self) -> str:
-        def shown(cell: Cell) -> str:
-            text = rf"\textbf{{{latex(cell.text)}}}" if cell.is_best else latex(cell.text)
-            text += "" if cell.spread is None else rf" $\pm$ {cell.spread:.3f}"
-            return text + rf"$^\dagger$ ({cell.partial})" * bool(cell.partial)
-
-        alignment = "l" + ("l" if self.is_prose else "r") * (len(self.header) - 1)
-        lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering"]
-        lines += [rf"\caption{{{latex(self.caption)}}}", rf"\begin{{tabular}}{{{alignment}}}"]
-        lines += [r"\toprule", " & ".join(map(latex, self.header)) + r" \\", r"\midrule"]
-        lines += [" & ".join(map(shown, row)) + r" \\" for row in self.rows]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])

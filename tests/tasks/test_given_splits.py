@@ -132,6 +132,6 @@ def test_a_method_learns_the_flipped_labels_and_is_scored_on_the_true_ones(works
 
 def test_each_level_of_noise_is_a_data_set():
     study = validated({"datasets": [{"catalogue": "pima", "label_noise": [0, 0.2]}]})
-    assert [spec.title for spec in study.datasets] == ["pima (noise=0)", "pima (noise=0.2)"]
+    assert [spec.title for spec in study.datasets] == ["pima (noise 0)", "pima (noise 0.2)"]
     with pytest.raises(InputError, match="label_noise"):
         validated({"datasets": [{"catalogue": "pima", "label_noise": [0, 20]}]})

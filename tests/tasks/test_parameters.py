@@ -84,8 +84,11 @@ def test_sampling_strategy_is_keyed_by_label(fitted, sampler, strategy, sizes):
 
 
 def test_a_search_can_tune_the_sampler(fitted):
-    method = {"method": "logistic", "sampler": "SMOTE", "search": {"sampler__k_neighbors": [2]}}
-    assert fitted(method)["sample"].k_neighbors == 2
+    def coefficients(**settings):
+        return fitted({"method": "logistic", "sampler": "SMOTE"} | settings)["model"].coef_.tolist()
+
+    searched = coefficients(search={"sampler__k_neighbors": [2]})
+    assert searched == coefficients(sampler_params={"k_neighbors": 2}) != coefficients()
 
 
 def test_an_estimator_can_be_a_parameter(fitted, workspace):
