@@ -34,6 +34,7 @@ def _compile(function: Function, liberties: set[str]) -> Function:
     # The cache's files are named after the function, so a new name gets new ones.
     function.__qualname__ += f"_{_source_digest(function.__module__)}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": liberties}
+    options["no_cfunc_wrapper"] = True  # none is passed as a value, and each takes time to compile
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written

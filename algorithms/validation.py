@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewbench.algorithms.arrays import Floats, Ints
 
+LARGEST_SINGLE = 1e38  # trees work in single precision
+LARGEST_SQUARABLE = 1e140  # with room to add the squares up
+
 
 @dataclass
 class TrainingSet:
@@ -77,6 +80,15 @@ def widen(columns: Floats, present: ArrayLike, n_classes: int, fill: float = 0.0
     wide = np.full((len(columns), n_classes), fill)
     wide[:, np.asarray(present)] = columns
     return wide
+
+
+def check_magnitude(X: Floats, most: float) -> None:
+    if (largest := max(X.max(), -X.min())) > most:
+        column = np.abs(X).max(axis=0).argmax()
+        raise ValueError(
+            f"Column {column} of X reaches {largest:.3g}, but values past {most:g} are too large "
+            "to compute with. Scale the features."
+        )
 
 
 def check_positive(value: Any, name: str) -> None:

@@ -1,7 +1,6 @@
 """The estimator around the boosting loop: fitting, choosing a round, and predicting."""
 
 from abc import ABCMeta, abstractmethod
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -24,6 +23,7 @@ from skewbench.algorithms.folds import Fold, inner_folds
 from skewbench.algorithms.sampling.resampler import Resampler
 from skewbench.algorithms.sampling.sizes import Plan
 from skewbench.algorithms.scoring import METRICS
+from skewbench.algorithms.threads import plain_interrupts, thread_count
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Strategy:
     variants: list[tuple[dict[str, Any], ChooseLearner]]  # the settings to select among
     space: SVMSpace | None = None
     booster: type[Booster] = Booster
+    neighbourhood: int | None = None  # as in `Resampler`
 
 
 class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
@@ -45,6 +46,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     cv: Any = 5
     k_neighbors: int = 5
     categorical_features: ArrayLike | None = None
+    n_jobs: int | None = None
 
     @abstractmethod
     def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
@@ -62,6 +64,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     def _with_settings(self, settings: Settings) -> Settings:
         return {"selection": None} | settings if self.selection else settings
 
+    @plain_interrupts()
     def fit(
         self,
         X: ArrayLike,
@@ -78,6 +81,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """
         self._check_parameters()
         data = validation.training_set(self, X, y, sample_weight)
+        validation.check_magnitude(data.X, validation.LARGEST_SINGLE)
         self.classes_, self.fitted_classes_ = data.classes, data.present
         rows, labels, weights = data.X, data.labels, data.weights
         is_given = self.selection is not None and X_val is not None
@@ -92,7 +96,7 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         def boost(X: Floats, how: Strategy, weights: Floats) -> Callable[[int, int], list[Round]]:
             """Runs one of the strategy's variants for a number of rounds."""
             used, categories = np.flatnonzero(weights), self.categorical_features
-            resampler = Resampler(X, labels, used, self.k_neighbors, categories)
+            resampler = Resampler(X, labels, used, self.k_neighbors, categories, how.neighbourhood)
             booster = how.booster(labels, weights, resampler, how.plan, seed)
             return lambda variant, length: booster.run(how.variants[variant][1], length)
 
@@ -156,10 +160,11 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         for shares in self.ensemble_.staged_shares(rows):
             yield self._for_all_classes(shares)
 
+    @plain_interrupts()
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each class's share of the weighted votes."""
         rows = validation.new_rows(self, X)
-        return self._for_all_classes(deque(self.ensemble_.staged_shares(rows), maxlen=1).pop())
+        return self._for_all_classes(self.ensemble_.shares(rows, thread_count(self.n_jobs)))
 
     def _for_all_classes(self, shares: Floats) -> Floats:
         return validation.widen(shares, self.fitted_classes_, len(self.classes_))

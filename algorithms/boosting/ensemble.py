@@ -1,5 +1,6 @@
 """The fitted rounds, and their vote on new rows."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,6 +14,7 @@ from skewbench.algorithms.boosting.svm_space import SVMSpace, svm_labels
 from skewbench.algorithms.boosting.tree import Tree
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.machine import Machine
+from skewbench.algorithms.threads import map_rows
 
 
 @dataclass
@@ -43,6 +45,10 @@ class Ensemble:
             pool_size += len(model.synthetic)
         vectors = np.concatenate([space.lift(X[used]), *pool]) if space and pool else None
         return cls(models, np.array([each.vote for each in rounds]), space, vectors, priors)
+
+    def shares(self, X: Floats, n_threads: int) -> Floats:
+        """Each class's share of the votes."""
+        return map_rows(lambda rows: deque(self.staged_shares(rows), maxlen=1).pop(), X, n_threads)
 
     def staged_shares(self, X: Floats) -> Iterator[Floats]:
         """Each class's share of the votes so far, after each round."""

@@ -53,6 +53,7 @@ class SelfPacedEnsembleClassifier(ClassifierMixin, BaseEstimator):
         validation.check_count(self.n_estimators, "n_estimators")
         validation.check_count(self.n_bins, "n_bins")
         data = validation.training_set(self, X, y, None)
+        validation.check_magnitude(data.X, validation.LARGEST_SINGLE)
         self.classes_, self.estimators_ = data.classes, []
         rng, rows = validation.generator(self.random_state), data.X.astype(np.float32)
         members = [np.flatnonzero(data.labels == label) for label in range(len(data.classes))]

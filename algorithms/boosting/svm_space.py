@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.svm.kernels import GAUSSIAN, lift
-from skewbench.algorithms.svm.machine import Machine, lifted_blocks
-from skewbench.algorithms.svm.one_vs_one import winners
+from skewbench.algorithms.svm.kernels import GAUSSIAN, centre_of, lift
+from skewbench.algorithms.svm.machine import Machine, labels_from, lifted_blocks
 
 # Rounding in a decision grows with C and with the rows' squared lengths. Up to this product, that
 # of single precision is of the order of the solver's tolerance.
@@ -25,8 +24,9 @@ class SVMSpace:
 
     @classmethod
     def around(cls, X: Floats, gamma: float, C: float) -> Self:
-        centre = X.mean(axis=0)
-        squares = gamma * np.square(X - centre).sum(axis=1)
+        centre = centre_of(X)
+        centred = X - centre
+        squares = gamma * np.einsum("ij,ij->i", centred, centred)
         typical = np.sqrt(squares @ squares / len(X))  # the outliers are the rows that suffer
         is_mild = max(C, 1) * (1 + typical) <= _MOST_IN_SINGLE_PRECISION
         return cls(centre, gamma**0.5, "float32" if is_mild else "float64")
@@ -37,9 +37,4 @@ class SVMSpace:
 
 def svm_labels(machines: list[Machine], vectors: np.ndarray, points: np.ndarray) -> Ints:
     """[machine, point], for machines that share their support vectors."""
-    labels, start = np.empty((len(machines), len(points)), np.int64), 0
-    for block in lifted_blocks(GAUSSIAN, 1.0, vectors, points):
-        ballots = np.array([machine.decide(block)[1] for machine in machines])
-        labels[:, start : start + block.shape[1]] = winners(ballots, np.arange(block.shape[1]))
-        start += block.shape[1]
-    return labels
+    return labels_from(machines, lifted_blocks(GAUSSIAN, 1.0, vectors, points))

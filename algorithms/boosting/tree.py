@@ -83,14 +83,15 @@ def _sweep(
 ) -> None:
     """Record each node's best feature and threshold in `splits`."""
     (node_of, labels, weights), (entries, lengths, least) = data, columns
-    swept = np.empty_like(totals)
+    swept, squares = np.empty_like(totals), np.zeros(len(totals))
+    for node in range(len(totals)):
+        for label in range(totals.shape[1]):
+            squares[node] += totals[node, label] ** 2
     for feature in feature_order:
+        swept.fill(0.0)
         for node in range(len(totals)):
-            squares = 0.0
-            for label in range(totals.shape[1]):
-                swept[node, label], squares = 0.0, squares + totals[node, label] ** 2
             sums[node, _ABOVE] = sums[node, _ABOVE_SQUARES] = 0.0
-            sums[node, _BELOW_SQUARES], sums[node, _LAST] = squares, -np.inf
+            sums[node, _BELOW_SQUARES], sums[node, _LAST] = squares[node], -np.inf
         for at in span(0, lengths[feature]):
             value, row = unpacked(entries[unsigned(feature), at])
             node, label, weight = unsigned(node_of[row]), unsigned(labels[row]), weights[row]

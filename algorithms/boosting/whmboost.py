@@ -10,12 +10,26 @@ from numpy.typing import ArrayLike
 from skewbench.algorithms import validation
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.boosting.base import BaseResamplingBooster, Strategy, TwoClassesOnly
-from skewbench.algorithms.boosting.learners import SVMLearner, TreeLearner
+from skewbench.algorithms.boosting.learners import Learner, SVMLearner, TreeLearner
 from skewbench.algorithms.boosting.loop import ChooseLearner
+from skewbench.algorithms.boosting.sampled_learner import (
+    NEIGHBOURHOOD_ROWS,
+    SVM_ROWS,
+    TREE_ROWS,
+    SampledSVMLearner,
+    SampledTreeLearner,
+)
 from skewbench.algorithms.boosting.svm_space import SVMSpace
 from skewbench.algorithms.capabilities import Settings
 from skewbench.algorithms.sampling import sizes as plans
+from skewbench.algorithms.sampling.thinning import resolve_solver
 from skewbench.algorithms.svm.training_kernel import DEFAULT_MEMORY_MB, resolve_gamma
+from skewbench.algorithms.threads import thread_count
+
+_SAMPLED = (
+    f"The table is large, so a round's SVM was fitted on at most about {SVM_ROWS:,} of its rows "
+    f"and its tree on {TREE_ROWS:,}, drawn by weight and with the largest classes cut first."
+)
 
 
 class _BaseWHMBoost(BaseResamplingBooster):
@@ -23,6 +37,7 @@ class _BaseWHMBoost(BaseResamplingBooster):
     C: float
     gamma: float | str
     memory_mb: float
+    solver: str = "auto"
 
     @abstractmethod
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints: ...
@@ -40,16 +55,25 @@ class _BaseWHMBoost(BaseResamplingBooster):
         validation.check_positive(self.C, "C")
         validation.check_positive(self.memory_mb, "memory_mb")
         validation.check_gamma(self.gamma)
-        rows = X[training]
+        n_threads, rows = thread_count(self.n_jobs), X if training.all() else X[training]
         space = SVMSpace.around(rows, resolve_gamma(self.gamma, rows), self.C)
-        svm = SVMLearner(X, space, labels.max() + 1, self.C, self.memory_mb)
-        tree = TreeLearner(X, self.max_depth)
+        self.solver_ = resolve_solver(self.solver, len(rows))
+        is_exact = self.solver_ == "exact"
+        self.notes_ = [] if is_exact or len(rows) <= SVM_ROWS else [_SAMPLED]
+        of_svm = X, space, int(labels.max()) + 1, self.C, self.memory_mb
+        svm: Learner = SVMLearner(*of_svm) if is_exact else SampledSVMLearner(*of_svm, n_threads)
+        tree: Learner = (
+            TreeLearner(X, self.max_depth)
+            if is_exact
+            else SampledTreeLearner(X, self.max_depth, n_threads)
+        )
 
         def at_random(share: float) -> ChooseLearner:
             return lambda number, rng: svm if rng.random() < share else tree
 
         variants = [({"svm_share": share}, at_random(share)) for share in shares]
-        return Strategy(self._plan, variants, space)
+        neighbourhood = None if is_exact else NEIGHBOURHOOD_ROWS
+        return Strategy(self._plan, variants, space, neighbourhood=neighbourhood)
 
 
 class WHMBoostClassifier(_BaseWHMBoost):
@@ -73,11 +97,17 @@ class WHMBoostClassifier(_BaseWHMBoost):
     k_neighbors, categorical_features : as in `AverageSizeBalancer`.
     memory_mb : float
         The SVMs' memory budget.
+    solver : "auto", "exact" or "sampled"
+        "sampled" fits each round's learner on a sample of that round's rows, drawn by weight, and
+        still reweighs every row. "auto" does so past 10,000 training rows.
+    n_jobs : int or None
+        Threads for predicting, and for a sampled fit. They do not change the model.
     random_state : int, RandomState or None
 
     Attributes
     ----------
     estimator_errors_, estimator_weights_ : each round's error and vote.
+    solver_ : "exact" or "sampled".
     best_params_ : with a selection, what it chose.
     validation_scores_ : the criterion's name to its [share, round] scores, higher being better.
         Given `X_val`, also those of MAUC, MMCC, MCC and G-mean.
@@ -102,6 +132,8 @@ class WHMBoostClassifier(_BaseWHMBoost):
         k_neighbors: int = 5,
         categorical_features: ArrayLike | None = None,
         memory_mb: float = DEFAULT_MEMORY_MB,
+        solver: str = "auto",
+        n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -114,6 +146,8 @@ class WHMBoostClassifier(_BaseWHMBoost):
         self.k_neighbors = k_neighbors
         self.categorical_features = categorical_features
         self.memory_mb = memory_mb
+        self.solver = solver
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def _plan(self, sizes: Ints, rng: np.random.Generator) -> Ints:
@@ -150,6 +184,8 @@ class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
         k_neighbors: int = 5,
         categorical_features: ArrayLike | None = None,
         memory_mb: float = DEFAULT_MEMORY_MB,
+        solver: str = "auto",
+        n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -165,6 +201,8 @@ class BinaryWHMBoostClassifier(TwoClassesOnly, _BaseWHMBoost):
         self.k_neighbors = k_neighbors
         self.categorical_features = categorical_features
         self.memory_mb = memory_mb
+        self.solver = solver
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def _check_parameters(self) -> None:

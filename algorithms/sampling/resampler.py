@@ -1,5 +1,6 @@
 """Draws classes at any size: smaller by random under-sampling, larger by SMOTE."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,20 @@ class Resampler:
 
     A synthetic row lies between a row and one of its neighbours. It takes the columns
     `categorical` whole from the nearer of the two, so they always hold a valid category.
+    A class of more than `neighbourhood` rows is dealt into parts of at most that size, and
+    neighbours are found within each, at a cost that grows only as the rows do.
     """
 
     def __init__(
-        self, X: Floats, labels: Ints, rows: Ints, k_neighbors: int, categorical: ArrayLike | None
+        self,
+        X: Floats,
+        labels: Ints,
+        rows: Ints,
+        k_neighbors: int,
+        categorical: ArrayLike | None,
+        neighbourhood: int | None = None,
     ) -> None:
+        self._neighbourhood = max(neighbourhood or len(rows), 2 * k_neighbors + 2)
         self._X, self._k_neighbors = np.require(X, requirements=["C", "W"]), k_neighbors
         self._is_categorical = _column_mask(categorical, X.shape[1])
         self._labels, self._members = labels, rows[np.argsort(labels[rows], kind="stable")]
@@ -55,9 +65,12 @@ class Resampler:
             note_fallback("A class has one row, which was duplicated in place of SMOTE.")
         elif count < self._k_neighbors:
             note_fallback(f"A class has {len(members)} rows, so SMOTE used fewer neighbours.")
-        nearest = _nearest(self._X[members], count) if count else np.zeros((1, 1), np.int64)
-        self._n_neighbours[place] = nearest.shape[1]
-        self._neighbours[own, : nearest.shape[1]] = members[nearest]
+        self._n_neighbours[place] = width = max(count, 1)
+        n_parts = math.ceil(len(members) / self._neighbourhood)
+        for first in range(n_parts):
+            part = members[first::n_parts]
+            nearest = _nearest(self._X[part], count) if count else np.zeros((1, 1), np.int64)
+            self._neighbours[own][first::n_parts, :width] = part[nearest]
 
 
 @compiled

@@ -5,12 +5,12 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from skewbench.algorithms import validation
-from skewbench.algorithms.folds import inner_folds
 from skewbench.algorithms.svm.base import BaseFuzzySVC
 from skewbench.algorithms.svm.training_kernel import (
     DEFAULT_MEMORY_MB,
     resolve_gamma,
 )
+from skewbench.algorithms.threads import plain_interrupts
 
 
 class FuzzySVC(BaseFuzzySVC):
@@ -36,10 +36,16 @@ class FuzzySVC(BaseFuzzySVC):
         The largest violation of the optimality conditions that is left.
     memory_mb : float
         Past this budget, kernel rows are recomputed instead of kept.
+    solver : "auto", "exact" or "sampled"
+        "sampled" cuts the largest classes until 16,000 rows are left, and weighs those so that
+        each class counts as before. "auto" does so past 10,000 rows, unless the kernel is given.
+    n_jobs : int or None
+        Threads for predicting.
 
     Attributes
     ----------
-    memberships_ : s_i for each training row, before its sample weight.
+    memberships_ : s_i for each training row, before its sample weight; 0 if it was left out.
+    solver_ : "exact" or "sampled".
     membership_seconds_ : the processor time spent on memberships.
     support_, support_vectors_ : the support vectors' row numbers, and the rows.
 
@@ -63,6 +69,8 @@ class FuzzySVC(BaseFuzzySVC):
         cv: Any = 5,
         tol: float = 1e-3,
         memory_mb: float = DEFAULT_MEMORY_MB,
+        solver: str = "auto",
+        n_jobs: int | None = None,
     ) -> None:
         self.C = C
         self.gamma = gamma
@@ -74,14 +82,15 @@ class FuzzySVC(BaseFuzzySVC):
         self.cv = cv
         self.tol = tol
         self.memory_mb = memory_mb
+        self.solver = solver
+        self.n_jobs = n_jobs
 
+    @plain_interrupts()
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         validation.check_positive(self.C, "C")
         validation.check_gamma(self.gamma)
         validation.check_share(self.decay, "decay")
-        data = self._start_fit(X, y, sample_weight)
-        gamma = 1.0 if self.kernel == "precomputed" else resolve_gamma(self.gamma, data.X)
-        gram = self._kernel(data.X).gram(gamma)
-        folds = inner_folds(self.cv, data, y) if self.probability else []
-        self._finish_fit(data, gram, self.C, self.decay, folds)
+        whole = self._start_fit(X, y, sample_weight)
+        gamma = 1.0 if self.kernel == "precomputed" else resolve_gamma(self.gamma, whole.data.X)
+        self._finish_fit(self._final_sample(whole), self.C, gamma, self.decay)
         return self

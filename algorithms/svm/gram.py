@@ -25,6 +25,7 @@ class Gram(NamedTuple):
     block: np.ndarray  # the kernel among the latest working set, in the top left corner
     block_rows: Ints  # the row at each of its places, or ABSENT
     scratch: Floats  # flat, and as large as the block
+    stop: np.ndarray  # one flag; once another thread sets it, long loops give up
 
 
 @compiled
@@ -85,7 +86,7 @@ def subtract_kernel_rows(target: Floats, gram: Gram, rows: Ints, factors: Floats
             n_stored += 1
     change = np.zeros(len(target), gram.store.dtype)
     subtract_rows(change, gram.store, sources[:n_stored], ordered)
-    while back < len(rows):
+    while back < len(rows) and not gram.stop[0]:
         count = min(_BATCH, len(rows) - back, len(gram.store) - gram.next_slot[0])
         block = _compute_rows(gram, sources[back : back + count])
         subtract_rows(change, block, np.arange(count), ordered[back:])

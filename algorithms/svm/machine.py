@@ -8,11 +8,11 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.gram import subtract_rows
-from skewbench.algorithms.svm.kernels import KINDS, kernel_into, lift
-from skewbench.algorithms.svm.one_vs_one import Path, cast_votes
+from skewbench.algorithms.svm.kernels import KINDS, centre_of, kernel_into, lift
+from skewbench.algorithms.svm.one_vs_one import Path, cast_votes, winners
 
 _BLOCK_ENTRIES = 1 << 18
-_STRIDE = 64  # the rows that a vectorised loop takes at once
+_STRIDE = 192  # a multiple of the rows that vectorised loops and strips take at once
 
 
 @dataclass
@@ -97,6 +97,15 @@ def _decide(
     return decisions, ballots
 
 
+def labels_from(machines: list[Machine], blocks: Iterator[np.ndarray]) -> Ints:
+    """[machine, row], from the kernel of the support vectors that the machines share."""
+    labels = [np.empty((len(machines), 0), np.int64)]
+    for block in blocks:
+        ballots = np.array([machine.decide(block)[1] for machine in machines])
+        labels.append(winners(ballots, np.arange(block.shape[1])))
+    return np.concatenate(labels, axis=1)
+
+
 def kernel_blocks(kernel: str, gamma: float, vectors: np.ndarray, X: Floats) -> Iterator[Floats]:
     """The kernel as [support vector, row of X], for a few rows at a time.
 
@@ -104,7 +113,7 @@ def kernel_blocks(kernel: str, gamma: float, vectors: np.ndarray, X: Floats) -> 
     """
     if kernel == "precomputed":
         return (np.ascontiguousarray(part[:, vectors].T) for part in _parts(X, len(vectors)))
-    centre = vectors.sum(axis=0) / max(1, len(vectors))
+    centre = centre_of(vectors)
     return lifted_blocks(KINDS[kernel], gamma, lift(vectors, centre), lift(X, centre))
 
 
@@ -118,5 +127,7 @@ def lifted_blocks(
 
 
 def _parts(X: np.ndarray, n_vectors: int) -> Iterator[np.ndarray]:
-    step = _STRIDE * max(1, min(1024, _BLOCK_ENTRIES // max(1, n_vectors)) // _STRIDE)
+    # Each part reads every vector again, which for wide rows costs more than leaving the cache.
+    fewest = 1 if X.shape[1] < 100 else 2
+    step = _STRIDE * max(fewest, min(1024, _BLOCK_ENTRIES // max(1, n_vectors)) // _STRIDE)
     return (X[start : start + step] for start in range(0, len(X), step))

@@ -6,6 +6,7 @@ sample weights, with 0 for the rows that are held out.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -13,7 +14,8 @@ from scipy.special import expit
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.svm.gram import Gram, subtract_kernel_rows
 from skewbench.algorithms.svm.kernels import PRECOMPUTED
-from skewbench.algorithms.svm.one_vs_one import fit_path
+from skewbench.algorithms.svm.one_vs_one import fit_path, is_long
+from skewbench.algorithms.threads import interruptibly
 
 FSVM_CIL = tuple(f"{d}-{g}" for d in ("cen", "sph", "hyp") for g in ("lin", "exp"))
 MEMBERSHIPS = (None, "kernel-mean", *FSVM_CIL)
@@ -124,7 +126,8 @@ class MembershipInputs:
         sums = np.zeros((self.n_classes, len(self.labels)))
         for label in range(self.n_classes):
             rows = np.flatnonzero((self.labels == label) & (self.weights > 0))
-            subtract_kernel_rows(sums[label], self.gram, rows, -factors[rows])
+            add = partial(subtract_kernel_rows, sums[label], self.gram, rows, -factors[rows])
+            interruptibly(add, self.gram.stop, is_long(1, len(self.labels)))
         return sums
 
     def _own(self, by_class: Floats) -> Floats:

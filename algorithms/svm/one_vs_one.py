@@ -1,6 +1,7 @@
 """An SVM for each pair of classes, along a path of Cs, and the vote among them."""
 
 import warnings
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from skewbench.algorithms.compiled import compiled, unsigned
 from skewbench.algorithms.svm.gram import Gram
 from skewbench.algorithms.svm.solver import Dual, solve
 from skewbench.algorithms.svm.warm_start import restart, step_along_path
+from skewbench.algorithms.threads import interruptibly
 
 
 class Path(NamedTuple):
@@ -138,8 +140,14 @@ def fit_path(
         ballots=np.zeros((len(Cs), 2, *shape)),
     )
     fills = np.zeros(shape) if fills is None else fills
-    check_gap(_fit_pairs(gram, labels, Cs, np.atleast_2d(weights), float(tol), fills, path), tol)
+    fit = partial(_fit_pairs, gram, labels, Cs, np.atleast_2d(weights), float(tol), fills, path)
+    check_gap(interruptibly(fit, gram.stop, is_long(*shape)), tol)
     return path
+
+
+def is_long(n_classes: int, n_rows: int) -> bool:
+    """Whether a solve could keep Ctrl-C waiting."""
+    return n_classes * n_rows > 8_000
 
 
 def check_gap(gap: float, tol: float) -> None:

@@ -2,26 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
 
 from skewbench.algorithms import validation
 from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.capabilities import Capabilities, Settings
 from skewbench.algorithms.fallback import note_fallback
-from skewbench.algorithms.folds import Fold, by_matrix, inner_folds
-from skewbench.algorithms.metrics import geometric_mean
+from skewbench.algorithms.folds import Fold
 from skewbench.algorithms.svm.base import BaseFuzzySVC
+from skewbench.algorithms.svm.grid import Grid, GridScorer
 from skewbench.algorithms.svm.memberships import has_decay
-from skewbench.algorithms.svm.one_vs_one import Path, fit_path, winners
+from skewbench.algorithms.svm.sample import SEARCH_JUDGED, SEARCH_SOLVED, Sample
 from skewbench.algorithms.svm.training_kernel import (
     DEFAULT_MEMORY_MB,
-    TrainingKernel,
     resolve_gamma,
 )
-from skewbench.algorithms.validation import TrainingSet
+from skewbench.algorithms.threads import plain_interrupts, thread_count
 
 PAPER_CS = np.exp2(np.arange(1.0, 16))
 PAPER_GAMMAS = np.exp2(np.arange(-15.0, 0))
@@ -36,12 +36,6 @@ _COARSE = {
 _FIXED = {"C": 1.0, "gamma": "scale", "decay": 0.5}  # as in FuzzySVC
 
 
-class Grid(NamedTuple):
-    C: Floats
-    gamma: Floats
-    decay: Floats
-
-
 class FuzzySVCCV(BaseFuzzySVC):
     """`FuzzySVC` with C, gamma and the decay rate chosen by the mean G-mean of the folds `cv`.
 
@@ -54,6 +48,10 @@ class FuzzySVCCV(BaseFuzzySVC):
         2^1 ... 2^15, 2^-15 ... 2^-1 and 0.1 ... 1.0. A gamma may be "scale".
     refine : bool
         Search again on a 7 x 7 grid of quarter octaves around the best cell.
+    solver : "auto", "exact" or "sampled"
+        As in `FuzzySVC`, and the search then fits 2,000 rows and judges on 8,000.
+    n_jobs : int or None
+        Threads for the search's folds, which share the memory budget, and for predicting.
 
     Attributes
     ----------
@@ -75,6 +73,8 @@ class FuzzySVCCV(BaseFuzzySVC):
         probability: bool = False,
         tol: float = 1e-3,
         memory_mb: float = DEFAULT_MEMORY_MB,
+        solver: str = "auto",
+        n_jobs: int | None = None,
     ) -> None:
         self.Cs = Cs
         self.gammas = gammas
@@ -87,6 +87,8 @@ class FuzzySVCCV(BaseFuzzySVC):
         self.probability = probability
         self.tol = tol
         self.memory_mb = memory_mb
+        self.solver = solver
+        self.n_jobs = n_jobs
 
     def capabilities(self) -> Capabilities:
         axes = self._searched_axes()
@@ -104,6 +106,9 @@ class FuzzySVCCV(BaseFuzzySVC):
             },
         )
 
+    def _needs_folds(self) -> bool:
+        return True
+
     def _searched_axes(self) -> dict[str, Any]:
         """The values given for each setting that matters to this kernel and membership."""
         axes = {"C": self.Cs, "gamma": self.gammas, "decay": self.decays}
@@ -118,19 +123,23 @@ class FuzzySVCCV(BaseFuzzySVC):
         others = {name: value for name, value in settings.items() if name not in _FIXED}
         return axes | {"refine": False, "cv": []} | others
 
+    @plain_interrupts()
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        data = self._start_fit(X, y, sample_weight)
-        searched, grid = self._searched_axes(), self._grid(data.X)
-        folds, kernel = inner_folds(self.cv, data, y), self._kernel(data.X)
-        if not folds and self.capabilities().tunes_itself:
+        whole = self._start_fit(X, y, sample_weight)
+        searched, grid = self._searched_axes(), self._grid(whole.data.X)
+        final = self._final_sample(whole)
+        if not final.folds and self.capabilities().tunes_itself:
             note_fallback("No row can be held out, so the SVM was tuned on its training rows.")
-            folds = [Fold(data.weights > 0, data.weights > 0)]
-        cells = self._search(data, kernel, grid, folds)
+            every = final.data.weights > 0
+            final = replace(final, folds=[Fold(every, every)])
+        if len(grid.gamma) > 1:
+            _check_scale(final.data.X, self.kernel, grid)
+        scorer = self._scorer(final)
+        cells = scorer.cells(grid)
         if self.refine:
             C, gamma = _best(cells)[:2]
             gammas = gamma * _FINE_STEPS if "gamma" in searched else grid.gamma
-            fine = self._search(data, kernel, Grid(C * _FINE_STEPS, gammas, grid.decay), folds)
-            cells = np.vstack([cells, fine])
+            cells = np.vstack([cells, scorer.cells(Grid(C * _FINE_STEPS, gammas, grid.decay))])
 
         C, gamma, decay, self.best_score_, _ = _best(cells).tolist()
         chosen = {"C": C, "gamma": gamma, "decay": decay}
@@ -140,7 +149,7 @@ class FuzzySVCCV(BaseFuzzySVC):
             for column, name in enumerate(chosen)
             if name in searched
         } | {"mean_test_score": cells[:, 3]}
-        self._finish_fit(data, kernel.gram(gamma), C, decay, folds)
+        self._finish_fit(final, C, gamma, decay)
         return self
 
     def _grid(self, X: Floats) -> Grid:
@@ -154,51 +163,27 @@ class FuzzySVCCV(BaseFuzzySVC):
         )
         return grid._replace(**dict.fromkeys(_FIXED.keys() - self._searched_axes(), np.ones(1)))
 
-    def _search(
-        self, data: TrainingSet, shared: TrainingKernel, grid: Grid, folds: list[Fold]
-    ) -> Floats:
-        """A row for each cell: C, gamma, decay, mean G-mean and mean balanced accuracy."""
-        scores = np.zeros((*map(len, grid), 2))
-        for X, its_folds in by_matrix(folds, data.X):
-            kernel = shared if X is data.X else self._kernel(X)
-            scores += self._summed_scores(data, X, kernel, grid, its_folds)
-        cells = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1)
-        means = scores.reshape(-1, 2) / (len(folds) or np.nan)
-        return np.hstack([cells.reshape(-1, 3), means])
-
-    def _summed_scores(
-        self, data: TrainingSet, X: Floats, kernel: TrainingKernel, grid: Grid, folds: list[Fold]
-    ) -> Floats:
-        """Over folds that share a matrix, so that one kernel serves them all at each gamma."""
-        n_classes = len(data.present)
-        scores = np.zeros((*map(len, grid), 2))
-        fills = np.zeros((len(folds), n_classes, len(data.labels)))
-        judges = [_judge(data, fold.held) for fold in folds]
-        for at_gamma, gamma in enumerate(grid.gamma):
-            rows = self._rows(data, X, kernel.gram(gamma))
-            for fold, judge, start in zip(folds, judges, fills, strict=True):
-                own = replace(rows, weights=data.weights * fold.train)
-                for at_decay, shares in enumerate(self._memberships(own, grid.C, [*grid.decay])):
-                    weights = shares * own.weights
-                    path = fit_path(
-                        rows.gram, data.labels, n_classes, grid.C, weights, self.tol, start
-                    )
-                    scores[:, at_gamma, at_decay] += judge(path)
-        return scores
+    def _scorer(self, final: Sample) -> GridScorer:
+        judged = final.thinned(self._limit(SEARCH_JUDGED))
+        solved = judged.subset(self._limit(SEARCH_SOLVED))
+        if len(solved.rows) < len(final.data.labels) and self.capabilities().tunes_itself:
+            self._note_sample("tuned", SEARCH_SOLVED)
+        settings = self.kernel, self.tol, self.memory_mb, thread_count(self.n_jobs)
+        return GridScorer(judged, solved, self._memberships, *settings)
 
 
-def _judge(data: TrainingSet, held: np.ndarray) -> Callable[[Path], Floats]:
-    """Scores a path on the held-out rows, as [C, G-mean or balanced accuracy]."""
-    rows = np.flatnonzero(held)
-    truth = data.labels[rows]
-    shares = data.weights[rows, None] * (truth[:, None] == np.unique(truth))
-    shares /= shares.sum(axis=0)
-
-    def score(path: Path) -> Floats:
-        recalls = (winners(path.ballots, rows) == truth) @ shares
-        return np.column_stack([geometric_mean(recalls), recalls.mean(axis=1)])
-
-    return score
+def _check_scale(X: Floats, kernel: str, grid: Grid) -> None:
+    """Warn if at every gamma the kernel takes all rows for strangers, or all for one."""
+    few = X[:: 1 + len(X) // 64]
+    distances = pdist(few, "sqeuclidean" if kernel == "rbf" else "cityblock")
+    if not distances.any():
+        return
+    near, far = np.quantile(distances[distances > 0], [0.1, 0.9])
+    if grid.gamma[0] * near > 10 or grid.gamma[-1] * far < 1e-3:
+        note_fallback(
+            "The grid of gammas does not suit the scale of the features, so the SVM may be no "
+            "better than chance. Standardise the features, or give other gammas."
+        )
 
 
 def _best(cells: Floats) -> Floats:

@@ -4,6 +4,8 @@ Along a path of Cs and across folds, one kernel for all rows pays for itself. Fo
 is quicker to compute a pair's entries again than to fetch them from a matrix too large to cache.
 """
 
+from functools import partial
+
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
@@ -11,9 +13,10 @@ from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.gram import take_points
 from skewbench.algorithms.svm.kernels import GAUSSIAN
 from skewbench.algorithms.svm.machine import Machine, by_class
-from skewbench.algorithms.svm.one_vs_one import check_gap
+from skewbench.algorithms.svm.one_vs_one import check_gap, is_long
 from skewbench.algorithms.svm.solver import Dual, solve_afresh
 from skewbench.algorithms.svm.training_kernel import Memory, empty_gram
+from skewbench.algorithms.threads import interruptibly
 
 UNSETTLED = -1
 
@@ -25,7 +28,8 @@ def fit_separately(
 
     Also each row's label where its own class's pairs settle the vote, and otherwise UNSETTLED.
     """
-    coefs, intercepts, settled, gap = _fit_pairs(points, labels, n_classes, bounds, tol, memory)
+    fit = partial(_fit_pairs, points, labels, n_classes, bounds, tol, memory)
+    coefs, intercepts, settled, gap = interruptibly(fit, memory.stop, is_long(2, len(points)))
     check_gap(gap, tol)
     return Machine.from_coefs(coefs, intercepts, labels), settled
 

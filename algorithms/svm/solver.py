@@ -103,7 +103,7 @@ def solve(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     residual = np.empty(len(dual.rows))
     for _ in range(_MAX_ROUNDS):
         intercept, gap = _assess(dual, residual)
-        if gap <= tol:
+        if gap <= tol or gram.stop[0]:
             break
         # While much is wrong outside the working set, solving it exactly is wasted.
         _improve(gram, dual, residual, max(tol / 2, gap / 15))

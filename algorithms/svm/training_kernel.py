@@ -8,7 +8,8 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.gram import ABSENT, Gram
-from skewbench.algorithms.svm.kernels import KINDS, PRECOMPUTED, lift
+from skewbench.algorithms.svm.kernels import KINDS, PRECOMPUTED, centre_of, lift
+from skewbench.algorithms.threads import new_stop_flag
 
 DEFAULT_MEMORY_MB = 2048
 # Not a power of two, or a column would fall on one line of the processor's cache.
@@ -31,6 +32,7 @@ class Memory(NamedTuple):
     block: np.ndarray
     scratch: Floats
     store: np.ndarray
+    stop: np.ndarray
 
 
 def reserve(size: int, memory_mb: float, precision: Any = np.float64) -> Memory:
@@ -41,7 +43,7 @@ def reserve(size: int, memory_mb: float, precision: Any = np.float64) -> Memory:
     # One allocation, which the allocator can hand to the next fit without new page faults.
     whole, area = np.empty(2 * side**2 + n_slots * size // per_double + 1), side**2
     block, store = whole[:area].view(precision)[:area], whole[2 * area :].view(precision)
-    return Memory(block, whole[area : 2 * area], store)
+    return Memory(block, whole[area : 2 * area], store, new_stop_flag())
 
 
 @compiled
@@ -65,16 +67,21 @@ def empty_gram(memory: Memory, kind: int, gamma: float, points: np.ndarray) -> G
         memory.block[: side * side].reshape(side, side),
         np.full(side, ABSENT),
         memory.scratch,
+        memory.stop,
     )
 
 
 class TrainingKernel:
     """The kernel among the rows of `X`, at one gamma after another."""
 
-    def __init__(self, X: Floats, kernel: str, memory_mb: float) -> None:
+    def __init__(
+        self, X: Floats, kernel: str, memory_mb: float, stop: np.ndarray | None = None
+    ) -> None:
         self._X, self._kind, self._memory = X, KINDS[kernel], reserve(len(X), memory_mb)
+        if stop is not None:
+            self._memory = self._memory._replace(stop=stop)
         is_given = self._kind == PRECOMPUTED
-        self._points = np.empty((len(X), 2)) if is_given else lift(X, X.mean(axis=0))
+        self._points = np.empty((len(X), 2)) if is_given else lift(X, centre_of(X))
 
     def gram(self, gamma: float) -> Gram:
         gram = empty_gram(self._memory, self._kind, float(gamma), self._points)

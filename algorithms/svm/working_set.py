@@ -7,7 +7,8 @@ from skewbench.algorithms.compiled import bits_of, compiled, float_of, inlined
 
 _OUT = np.iinfo(np.int64).min
 _MAGNITUDE = np.iinfo(np.int64).max
-_CROWDED_EACH_WAY = 256
+_CROWDED_EACH_WAY, _CROWDED_FREE = 192, 512
+_SCRAMBLER = 0x5851F42D4C957F2D  # a multiplier of Knuth's
 
 
 @inlined
@@ -54,8 +55,18 @@ def _mark_largest(urge: Ints, wanted: int, chosen: np.ndarray) -> None:
 
 
 @compiled
+def _keep_some(chosen: np.ndarray, n_chosen: int, wanted: int, residual: Floats) -> None:
+    """Leave `wanted` of the marks, as if at random; the residuals' last bits are the dice."""
+    for index in range(len(chosen)):
+        if chosen[index]:
+            draw = ((bits_of(residual[index]) + index) * _SCRAMBLER >> 32) % n_chosen
+            chosen[index] = draw < wanted
+            wanted, n_chosen = wanted - chosen[index], n_chosen - 1
+
+
+@compiled
 def working_set(lower: Floats, upper: Floats, beta: Floats, residual: Floats, most: int) -> Ints:
-    """The free variables, if they fit, and those others that most want to move each way."""
+    """The free variables, or some if they do not fit, and those that most want to move each way."""
     count = len(beta)
     chosen = np.empty(count, np.bool_)
     n_free = 0
@@ -67,8 +78,9 @@ def working_set(lower: Floats, upper: Floats, beta: Floats, residual: Floats, mo
     if count <= most and count <= n_free + 2 * each_way:
         return np.arange(count)
     if n_free + 2 * each_way > most:
-        chosen[:] = False
-        each_way = min(most // 2, _CROWDED_EACH_WAY)
+        each_way = max(1, min(most // 4, _CROWDED_EACH_WAY))
+        # The worst violators are often near copies, which alone can move only a little.
+        _keep_some(chosen, n_free, min(most - 2 * each_way, _CROWDED_FREE), residual)
     rise, fall = np.empty(count, np.int64), np.empty(count, np.int64)
     for index in range(count):
         urge, waiting = ordered(residual[index]), not chosen[index]

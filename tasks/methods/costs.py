@@ -1,11 +1,13 @@
 """Rough costs of one fit on one core, to hand out the longest work first and for --dry-run."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 _INTERPRETER_MB = 300
 _KERNEL_MB = 1500
+_EXACT_ROWS = 10_000
 
 
 class Size(NamedTuple):
@@ -25,6 +27,7 @@ class CostModel:
     per_cell: float = 0.0  # of rows x width x log(rows)
     per_row_pair: float = 0.0
     per_class: bool = False
+    sampled_pairs: Callable[[int], float] | None = None  # of rows, once a table is sampled
 
     def times(self, factor: float) -> Self:
         return replace(
@@ -37,7 +40,10 @@ class CostModel:
     def __call__(self, size: Size) -> Cost:
         cells = size.rows * size.width
         seconds = self.fixed + self.per_cell * cells * math.log2(size.rows + 1)
-        seconds += self.per_row_pair * size.rows**2 * math.sqrt(size.width * size.classes)
+        pairs: float = size.rows**2
+        if self.sampled_pairs and size.rows > _EXACT_ROWS:
+            pairs = self.sampled_pairs(size.rows)
+        seconds += self.per_row_pair * pairs * math.sqrt(size.width * size.classes)
         seconds *= size.classes if self.per_class and size.classes > 2 else 1
         kernel = min(8e-6 * size.rows**2, _KERNEL_MB) if self.per_row_pair else 0
         return Cost(seconds, _INTERPRETER_MB + 4e-5 * cells + kernel)
@@ -47,7 +53,7 @@ linear = CostModel(0.01, 2e-8)
 boosted_trees = CostModel(0.02, 2e-7)
 forest = CostModel(0.2, 2e-7)
 histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
-whmboost = CostModel(0.03, 5e-8, 3e-9)
+whmboost = CostModel(0.03, 5e-8, 3e-9, sampled_pairs=lambda rows: 4000 * rows)
 auto = CostModel(2.0, 5e-7)
-svm_search = CostModel(0.25, per_row_pair=6e-8)
+svm_search = CostModel(0.25, per_row_pair=6e-8, sampled_pairs=lambda rows: 4000**2)
 ONE_SVM_OF_A_SEARCH = 0.02

@@ -7,12 +7,13 @@ from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import validated
 
-# Kernel methods cost rows squared, and the paper's SVM search is 274 cells.
+# An exact SVM costs rows squared, and the paper's search is 274 cells.
 _FULL_SEARCH_ROWS = 1_500
-_KERNEL_ROWS = 8_000
+_COARSE_SEARCH_ROWS = 8_000
 _SMALL_LEAF_ROWS = 50_000
 _FOLDS = 5
 _COARSE_SEARCH = {"Cs": [2.0, 16.0, 128.0], "gammas": [2.0**-9, 2.0**-6, 2.0**-3], "refine": False}
+_SAMPLED_SEARCH = {"solver": "sampled", "refine": False}
 
 
 def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
@@ -41,11 +42,15 @@ def _splitting(rows: int) -> Splitting:
     return Splitting(kind="kfold", folds=folds, repeats=2 if rows <= _FULL_SEARCH_ROWS else 1)
 
 
+def _svm_search(rows: int) -> dict:
+    if rows <= _FULL_SEARCH_ROWS:
+        return {}
+    return _COARSE_SEARCH if rows <= _COARSE_SEARCH_ROWS else _SAMPLED_SEARCH
+
+
 def _methods(rows: int) -> list[MethodSpec]:
     params: dict[str, dict] = {"auto": {}, "logistic": {}, "balanced-forest": {}, "hist-gb": {}}
-    if rows <= _KERNEL_ROWS:
-        params["whmboost"] = {}
-        params["fsvm-kernel-mean"] = {} if rows <= _FULL_SEARCH_ROWS else _COARSE_SEARCH
+    params |= {"whmboost": {}, "fsvm-kernel-mean": _svm_search(rows)}
     if rows > _SMALL_LEAF_ROWS:
         params["balanced-forest"] = {"n_estimators": 50, "max_leaf_nodes": 1000}
     return [MethodSpec(method=name, params=own) for name, own in params.items()]
