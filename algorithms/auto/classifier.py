@@ -14,7 +14,7 @@ from skewbench.algorithms.auto.pool import EXTRA_ROWS, Pool, rarity_power
 from skewbench.algorithms.auto.rationing import RationedRows
 from skewbench.algorithms.capabilities import Capabilities
 from skewbench.algorithms.folds import Fold, inner_folds
-from skewbench.algorithms.scoring import METRICS
+from skewbench.algorithms.scoring import METRICS, Metric
 
 # At a budget of 1: the most rows for each kind of work.
 _HELD_OUT_ROWS, _SEARCH_ROWS, _SVM_ROWS, _FOREST_ROWS, _ROWS = 1500, 1500, 5000, 30_000, 200_000
@@ -29,7 +29,7 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    metric : str
+    metric : str or Metric
         Any of skewbench's metrics. Those that ignore decisions get the rule for G-mean.
     budget : float
         Scales the rows that each step may use; larger classes are sampled down to fit.
@@ -43,7 +43,12 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, metric: str = "gmean", budget: float = 1.0, *, cv: Any = 5, random_state: Any = None
+        self,
+        metric: str | Metric = "gmean",
+        budget: float = 1.0,
+        *,
+        cv: Any = 5,
+        random_state: Any = None,
     ) -> None:
         self.metric = metric
         self.budget = budget
@@ -56,7 +61,8 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        validation.check_choice(self.metric, "metric", METRICS)
+        if not isinstance(self.metric, Metric):
+            validation.check_choice(self.metric, "metric", METRICS)
         validation.check_positive(self.budget, "budget")
         data = validation.training_set(self, X, y, None)
         self.classes_, rng = data.classes, validation.generator(self.random_state)

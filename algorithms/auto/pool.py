@@ -8,7 +8,14 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.scoring import METRICS, Input, Predictions, expected_merit, rarer_of_two
+from skewbench.algorithms.scoring import (
+    Input,
+    Metric,
+    Predictions,
+    as_metric,
+    expected_merit,
+    rarer_of_two,
+)
 
 # A class counts as this many rows larger, so that one of two rows is not treated as sacred.
 EXTRA_ROWS = 2.0
@@ -66,13 +73,13 @@ class Pool:
         return softmax(pooled + np.log(sizes), axis=1)
 
 
-def rarity_power(metric: str, probabilities: Floats, sizes: Floats) -> float:
+def rarity_power(metric: str | Metric, probabilities: Floats, sizes: Floats) -> float:
     """The power p for which the class with the most probability / size^p best serves `metric`.
 
     For recalls it is 1. Otherwise it is judged by the confusion matrix that the probabilities
     themselves expect, which is steadier than the one that a few true labels give.
     """
-    aim = METRICS[metric]
+    aim = as_metric(metric)
     if aim.reads is not Input.COUNTS or aim.of_recalls or not len(probabilities):
         return float(aim.reads is not Input.PROBABILITIES)
     each = (Predictions((probabilities / sizes**p).argmax(axis=1), probabilities) for p in _POWERS)
