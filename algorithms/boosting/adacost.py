@@ -51,7 +51,7 @@ class AdaCostClassifier(TwoClassesOnly, BaseResamplingBooster):
     vote : "error" or "margin"
         AdaBoost's log((1 - e) / e) / 2 for the weighted error e; or the paper's
         log((1 + r) / (1 - r)) / 2 for the weighted mean r of u. As a wrong row's margin outweighs
-        a right one's, r is negative for all but nearly perfect rounds (Ting, 2000).
+        a right one's, r is negative for all but nearly perfect rounds.
     """
 
     def __init__(
