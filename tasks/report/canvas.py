@@ -15,16 +15,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from skewbench.tasks.report.escaping import plain_text
-from skewbench.tasks.report.measures import COLUMN, PAGE, SANS, has_glyph, text_width
+from skewbench.tasks.report.measures import COLUMN, FIGURE_FONT, PAGE, has_glyph, text_width
 
-SIZE, LINE = 7.5, 10.5  # of all text
+SIZE, LINE = 8.5, 11.0  # of all text
 INK = "#333333"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _DASHES, _MARKERS = ("-", "--", ":", "-."), "os^Dv"
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a name is a dollar
     "font.size": SIZE,
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.family": "serif",
+    "font.serif": [FIGURE_FONT, "Times New Roman", "Liberation Serif"],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
@@ -42,7 +43,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
 }
 _LEFT, _RIGHT, _BETWEEN = 42.0, 9.0, 12.0
-_HANDLE = 30.0  # a legend's line, with the space on both sides of it
+_HANDLE = 33.0  # a legend's line, with the space on both sides of it
 _ELLIPSIS = "\u2026"
 
 
@@ -66,11 +67,11 @@ def look(place: int, has_markers: bool = False) -> dict[str, Any]:
 
 def in_print(text: str) -> str:
     """With Latin letters for the characters that the PDF's font lacks."""
-    return "".join(each if has_glyph(each, SANS) else anyascii(each) for each in text)
+    return "".join(each if has_glyph(each, FIGURE_FONT) else anyascii(each) for each in text)
 
 
 def width_of(text: str) -> float:
-    return text_width(in_print(text), SIZE, SANS)
+    return text_width(in_print(text), SIZE, FIGURE_FONT)
 
 
 def labels(names: Iterable[str], room: float) -> list[str]:
@@ -136,7 +137,7 @@ def panels(
 
 def _add_legend(figure: Figure, looks: dict[str, dict[str, Any]], per_line: int) -> None:
     handles = [Line2D([], [], **each) for each in looks.values()]
-    spacing: dict[str, Any] = {"labelspacing": 0.38, "columnspacing": 1, "handletextpad": 0.5}
+    spacing: dict[str, Any] = {"labelspacing": 0.28, "columnspacing": 1, "handletextpad": 0.5}
     spacing |= {"handlelength": 2.4, "borderpad": 0, "borderaxespad": 0.2}
     legend = figure.legend(
         handles, ["."] * len(looks), loc="lower center", frameon=False, ncols=per_line, **spacing

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from skewbench.tasks.report.escaping import latex, latex_label, latex_prose, spelt_for_latex
-from skewbench.tasks.report.measures import COLUMN, PAGE, PAGE_HEIGHT, SERIF, text_width
+from skewbench.tasks.report.measures import COLUMN, LATEX_FONT, PAGE, PAGE_HEIGHT, text_width
 from skewbench.tasks.report.table import Cell, Table, number, words
 
 _SIZE, _LINE, _GAP = 8, 9.5, 3
@@ -99,7 +99,7 @@ def floats(table: Table) -> list[str]:
 
 
 def _caption_height(caption: str, is_narrow: bool) -> float:
-    width = text_width(f"Table 10: {caption} Part 1 of 10.", _CAPTION_SIZE, SERIF)
+    width = text_width(f"Table 10: {caption} Part 1 of 10.", _CAPTION_SIZE, LATEX_FONT)
     return _CAPTION_LINE * math.ceil(width / (COLUMN if is_narrow else PAGE))
 
 
@@ -140,9 +140,9 @@ def _box(cell: Cell, room: float, side: str, anchor: str) -> _Box:
         sources[-1] += r"\phantom{$\circ$}"
     after += "0" * (cell.mark is not None) + f"0 ({cell.partial})" * bool(cell.partial)
     width = max(
-        text_width(line.replace("-", "-" if is_text else "+"), size, SERIF) for line in lines
+        text_width(line.replace("-", "-" if is_text else "+"), size, LATEX_FONT) for line in lines
     )
-    width += text_width(after, _SIZE * _PLAIN, SERIF)
+    width += text_width(after, _SIZE * _PLAIN, LATEX_FONT)
     source = r" \\ ".join(sources)
     if len(lines) > 1:
         source = rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{source}\end{{tabular}}"
@@ -154,12 +154,12 @@ def _wrapped(text: str, ems: float) -> Iterator[str]:
     line = ""
     for word in re.split(r"(?<=[ /_:-])|(?=\+\w)", text):
         pieces = [word]
-        if text_width(word, _SIZE * _BOLD, SERIF) > _WIDEST_TEXT:
+        if text_width(word, _SIZE * _BOLD, LATEX_FONT) > _WIDEST_TEXT:
             pieces = list(word)
-        elif text_width(word, 1, SERIF) > ems:
+        elif text_width(word, 1, LATEX_FONT) > ems:
             pieces = re.split(r"(?<=[a-z])(?=[A-Z])", word)
         for piece in pieces:
-            if line and text_width((line + piece).rstrip(), 1, SERIF) > ems + 1e-9:
+            if line and text_width((line + piece).rstrip(), 1, LATEX_FONT) > ems + 1e-9:
                 yield line.rstrip()
                 line = ""
             line += piece

@@ -8,7 +8,8 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 
 # The least that LaTeX's article gives, on A4 or letter paper. Journals' classes give more.
 COLUMN, PAGE, PAGE_HEIGHT = 219.0, 342.0, 545.0
-SERIF, SANS = "cmr10", "DejaVuSans"  # LaTeX's own, and the figures'
+LATEX_FONT = "cmr10"
+FIGURE_FONT = "STIXGeneral"  # as wide as Times, and far quicker to embed than DejaVu
 _MEASURED_AT = 100
 
 

@@ -188,5 +188,5 @@ def test_results_compile_and_fit_in_one_column_and_in_two(tmp_path):
         assert re.findall(faults, log) == [], name
         assert ("-column.pdf" in log.replace("\n", "")) == name.startswith("twocolumn")
         sizes = text_sizes(str(tmp_path / f"{name}.pdf"))
-        assert any("DejaVu" in family for _, family in sizes)
+        assert any("STIX" in family for _, family in sizes)
         assert min(sizes)[0] >= 7, sizes
