@@ -12,7 +12,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main(names: list[str]) -> None:
     import llvmlite.binding as llvm
 
-    from benchmarks import auto, growth, pipeline, svm, validity, whmboost
+    from benchmarks import auto, decisions, growth, pipeline, svm, validity, whmboost
     from skewbench.algorithms.fallback import FallbackWarning
     from skewbench.tasks.train.warm_up import warm_up
 
@@ -29,6 +29,8 @@ def main(names: list[str]) -> None:
         growth.commands,
         validity.tied_scores,
         validity.validity,
+        decisions.decisions,
+        decisions.decay,
     ]
     by_name = {part.__name__: part for part in [*parts, auto.leaderboard]}
     if not set(names) <= set(by_name):

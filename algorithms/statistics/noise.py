@@ -41,7 +41,10 @@ class Noise:
         count = min(len(table), MOST_SPLITS)
         # Folds test every row equally often, which leaves the 1 / count term free to cover the
         # noise of training. Hold-outs spend it on which rows they happened to test.
-        share = overlap + (1 / len(table) + 1 / MOST_SPLITS if are_holdouts else 1 / count)
+        of_folds, of_holdouts = 1 / count, 1 / len(table) + 1 / MOST_SPLITS
+        # Scores that come alone may be of either kind.
+        lean = float(are_holdouts) if units else 0.5
+        share = overlap + of_folds + lean * (of_holdouts - of_folds)
         # A class of one unit is never tested.
         tested = [size for size in units if size > 1]
         sizes = np.sort(tested if len(tested) > 1 else [_rare_units(table, overlap), np.inf])

@@ -36,7 +36,7 @@ def check_latest(
         ), trial.key
     rows = HeldOutRows(load_labels(dataset, workspace), [split.test])
     part = experience.held_out.finished_by_others(
-        rows.held_out({0: trial.key}, workspace), work.goal
+        rows.held_out({0: trial.key}, workspace, experience.held_out.scale), work.goal
     )
     return with_scores(
         check, part.truth, part.predictions, experience.expectation(dataset)

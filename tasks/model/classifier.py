@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewbench.algorithms.alignment import Alignment
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.calibration import Calibration
 from skewbench.algorithms.operating_point import OperatingPoint
@@ -50,6 +51,7 @@ class Classifier:
     calibrator: Any = None  # turns scores into probabilities, for an estimator without them
     class_weights: Floats | None = None  # the decision rule for the study's metric
     # A saved model's alone, since they are learned from all the trials' test rows.
+    alignment: Alignment | None = None
     calibration: Calibration | None = None
     operating_point: OperatingPoint | None = None
 
@@ -95,4 +97,6 @@ class Classifier:
 
     def _calibrated(self, own: Floats) -> Floats:
         probabilities = widen(own, self.present, self.n_classes)
+        if self.alignment:
+            probabilities = self.alignment(probabilities)
         return self.calibration(probabilities) if self.calibration else probabilities

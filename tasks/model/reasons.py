@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from skewbench.algorithms.alignment import log_odds
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.tasks.model.classifier import Classifier
 from skewbench.tasks.values.text import as_text
@@ -54,7 +55,7 @@ class Explainer:
                     : len(self.typical) if rank < n_thorough else 1, encoder.places[name]
                 ]
                 others = _mean_with(values, classifier, X, encoder.places[name], classes, own)
-                effects[name] = _log_odds(own) - _log_odds(others)
+                effects[name] = log_odds(own) - log_odds(others)
             parts.append(pd.DataFrame(effects))
         return pd.concat(parts, ignore_index=True)
 
@@ -74,10 +75,6 @@ def _mean_with(
             ]
         total += times * chances
     return total / len(values)
-
-
-def _log_odds(chances: Floats) -> Floats:
-    return np.log(chances + 1e-9) - np.log(1 - chances + 1e-9)
 
 
 def reason_columns(count: int) -> list[str]:

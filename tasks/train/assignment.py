@@ -24,7 +24,7 @@ from skewbench.tasks.workspace import Workspace
 REFIT = -1
 _WEIGHED_SPLITS = 5
 _FINISHING_CODE = (
-    *("algorithms.calibration", "algorithms.operating_point"),
+    *("algorithms.alignment", "algorithms.calibration", "algorithms.operating_point"),
     *("tasks.train.final_model", "tasks.train.held_out"),
 )
 
@@ -86,11 +86,13 @@ class Assignment:
     def _of_the_model(self) -> tuple[Any, ...]:
         """What shapes a saved model, and no trial."""
         goal = self.goal and [np.asarray(each).tolist() for each in astuple(self.goal)]
-        learning = code_digest(*_FINISHING_CODE), self.splits.digests, goal
+        learning = code_digest(*_FINISHING_CODE), self._of_the_trial(0), self.splits.digests, goal
         return self.dataset.rules, self.dataset.identifiers, *learning
 
     def _of_the_trial(self, number: int) -> str:
-        return code_digest("tasks.train.importance") if self._weighs(number) else ""
+        """What it measures beside its predictions."""
+        modules = ["algorithms.alignment", *["tasks.train.importance"] * self._weighs(number)]
+        return code_digest(*modules) if self.dataset.is_users_own else ""
 
     def _weighs(self, number: int) -> bool:
         """Whether the trial measures the columns' importance, which no benchmark table needs."""

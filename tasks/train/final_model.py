@@ -6,6 +6,8 @@ from typing import Self
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from skewbench.algorithms.alignment import Alignment
+from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.operating_point import Goal
 from skewbench.tasks.model.card import ModelCard
 from skewbench.tasks.model.classifier import Classifier
@@ -57,12 +59,24 @@ class Experience:
 
 
 def final_model(
-    refit: Classifier, table: pd.DataFrame, dataset: Dataset, experience: Experience
+    refit: Classifier,
+    scale: Floats | None,
+    table: pd.DataFrame,
+    dataset: Dataset,
+    experience: Experience,
 ) -> TableModel:
     calibration, point = experience.held_out.finishing(experience.goal)
     # A sampler has no part in predicting, and may hold training rows or a user's code.
     pipeline = Pipeline([("encode", refit.encoder), ("model", refit.estimator)])
-    classifier = replace(refit, pipeline=pipeline, calibration=calibration, operating_point=point)
+    common = experience.held_out.scale
+    alignment = None if scale is None or common is None else Alignment(scale, common)
+    classifier = replace(
+        refit,
+        pipeline=pipeline,
+        alignment=alignment,
+        calibration=calibration,
+        operating_point=point,
+    )
     card = ModelCard(
         experience.expectation(dataset),
         {name: Histogram.of(table[name], kind) for name, kind in refit.encoder.kinds.items()},

@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from skewbench.algorithms.arrays import Ints
+from skewbench.algorithms.alignment import Alignment, common_scale
+from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.calibration import Calibration
 from skewbench.algorithms.operating_point import Goal, OperatingPoint
 from skewbench.algorithms.scoring import Predictions
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Splits, Status
 from skewbench.tasks.split.splits import Split, load_labels
-from skewbench.tasks.train.payload import unpack_predictions
+from skewbench.tasks.train.payload import unpack_predictions, unpack_scale
 from skewbench.tasks.workspace import Workspace
 
 
@@ -28,12 +29,23 @@ class HeldOutRows:
         each = (Split.from_bytes(workspace.split(name).read_bytes()) for name in splits.digests)
         return cls(load_labels(dataset, workspace), [split.test for split in each])
 
-    def held_out(self, keys: dict[int, str], workspace: Workspace) -> "HeldOut":
-        """From the keys of completed trials, by their splits' numbers."""
+    def held_out(
+        self, keys: dict[int, str], workspace: Workspace, scale: Floats | None = None
+    ) -> "HeldOut":
+        """From completed trials' keys, by split. They are put on `scale`, or else their mean."""
         rows = np.concatenate([self.by_split[number] for number in keys])
         numbers = np.repeat(list(keys), [len(self.by_split[number]) for number in keys])
-        parts = [unpack_predictions(workspace.payload(key)) for key in keys.values()]
-        return HeldOut(rows, numbers, self.labels[rows], Predictions.joined(parts))
+        payloads = map(workspace.payload, keys.values())
+        parts, scales = zip(
+            *((unpack_predictions(p), unpack_scale(p)) for p in payloads), strict=True
+        )
+        predictions = Predictions.joined([*parts])
+        aligned = predictions.probabilities
+        if all(each is not None for each in scales):
+            scale = common_scale([*scales]) if scale is None else scale
+            pairs = zip(parts, scales, strict=True)
+            aligned = np.vstack([Alignment(own, scale)(part.probabilities) for part, own in pairs])
+        return HeldOut(rows, numbers, self.labels[rows], predictions, aligned, scale)
 
 
 def completed(trials: dict[int, Outcome]) -> dict[int, str]:
@@ -48,10 +60,12 @@ class HeldOut:
     splits: Ints
     truth: Ints
     predictions: Predictions
+    aligned: Floats  # the probabilities, as if one model had given them all
+    scale: Floats | None = None  # that model's
 
     def take(self, places: np.ndarray) -> Self:
         each = self.rows[places], self.splits[places], self.truth[places]
-        return type(self)(*each, self.predictions.take(places))
+        return type(self)(*each, self.predictions.take(places), self.aligned[places], self.scale)
 
     def by_split(self) -> dict[int, Self]:
         starts = np.flatnonzero(np.diff(self.splits, prepend=-1))
@@ -65,12 +79,12 @@ class HeldOut:
     def finishing(self, goal: Goal | None) -> tuple[Calibration, OperatingPoint | None]:
         """What a saved model does to its estimator's probabilities, as these rows teach it."""
         own = self.once_each()
-        calibration = Calibration.fit(own.predictions.probabilities, own.truth)
-        probabilities = calibration(own.predictions.probabilities)
+        calibration = Calibration.fit(own.aligned, own.truth)
+        probabilities = calibration(own.aligned)
         return calibration, goal.operating_point(probabilities, own.truth) if goal else None
 
     def finished(self, calibration: Calibration, point: OperatingPoint | None) -> Self:
-        probabilities = calibration(self.predictions.probabilities)
+        probabilities = calibration(self.aligned)
         predicted = point.decide(probabilities) if point else self.predictions.predicted
         return replace(self, predictions=Predictions(predicted, probabilities))
 

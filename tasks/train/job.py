@@ -9,11 +9,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from skewbench.algorithms.alignment import sampled_rows, scale_of
+from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.fallback import FallbackWarning
 from skewbench.tasks.methods.method import Method
+from skewbench.tasks.model.classifier import Classifier
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Status
 from skewbench.tasks.split.splits import Split
@@ -90,12 +94,12 @@ class Job:
             seconds["fit"] += self.search.seconds
         if hasattr(fitted.classifier.estimator, "membership_seconds_"):
             seconds["membership"] = fitted.classifier.estimator.membership_seconds_
-        weights = {}
+        weights, scale = {}, self._scale(fitted.classifier, table, split)
         if self.experience is None:
             started, tested = time.perf_counter(), table.iloc[split.test]
             predictions = fitted.classifier.predict(tested)
             seconds["predict"] = time.perf_counter() - started
-            payload = pack(predictions, fitted.search)
+            payload = pack(predictions, fitted.search, scale)
             if self.weighs_columns:
                 truth = tested[self.dataset.target].cat.codes.to_numpy(int)
                 weights = importances(fitted.classifier, tested, truth, self.seed)
@@ -103,7 +107,7 @@ class Job:
             from skewbench.tasks.model.storage import dump_model
 
             payload = dump_model(
-                final_model(fitted.classifier, table, self.dataset, self.experience)
+                final_model(fitted.classifier, scale, table, self.dataset, self.experience)
             )
         outcome = Outcome(
             key=self.key,
@@ -116,6 +120,16 @@ class Job:
             diagnostics=fitted.diagnostics,
         )
         return outcome, payload
+
+    def _scale(self, classifier: Classifier, table: pd.DataFrame, split: Split) -> Floats | None:
+        if not self.dataset.is_users_own:
+            return None
+        labels = table[self.dataset.target].cat.codes.to_numpy(int)
+        is_sampled = sampled_rows(labels)
+        rows = split.train[is_sampled[split.train]]
+        sizes = np.bincount(labels[is_sampled], minlength=classifier.n_classes)
+        X = classifier.encoder.transform(table.iloc[rows])
+        return scale_of(classifier.probabilities_of(X), labels[rows], sizes)
 
 
 @lru_cache(maxsize=2)

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit, logit, softmax
 from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_score
 
+from skewbench.algorithms.alignment import Alignment, scale_of
 from skewbench.algorithms.calibration import Calibration
 from skewbench.algorithms.operating_point import Goal
 
@@ -68,3 +69,11 @@ def test_of_three_classes_the_cheapest_is_taken():
     chances = np.array([[0.99, 0.005, 0.005], [0.9, 0.05, 0.05], [0.1, 0.85, 0.05]])
     point = Goal(None, costs).operating_point(chances, np.arange(3))
     assert point.decide(chances).tolist() == [0, 2, 1]
+
+
+def test_alignment_undoes_a_fits_own_scale_and_keeps_its_ranking():
+    sizes, warped = np.bincount(TRUTH[SEEN]), expit(0.6 * logit(CHANCES) + 0.8)
+    scales = (scale_of(both(each[SEEN]), TRUTH[SEEN], sizes) for each in (warped, CHANCES))
+    found = Alignment(*scales)(both(warped[NEW]))[:, 1]
+    assert np.quantile(np.abs(logit(found) - logit(CHANCES[NEW])), 0.98) < 0.05
+    assert (np.diff(found[np.argsort(warped[NEW])]) > 0).all()

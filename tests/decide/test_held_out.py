@@ -9,7 +9,7 @@ from skewbench.tasks.train.held_out import HeldOut
 def held_out(rows, splits, truth, seed=0):
     chances = np.random.default_rng(seed).random(len(rows))
     predictions = Predictions(1 * (chances > 0.5), np.column_stack([1 - chances, chances]))
-    return HeldOut(rows, splits, truth[rows], predictions)
+    return HeldOut(rows, splits, truth[rows], predictions, predictions.probabilities)
 
 
 def test_a_splits_own_labels_have_no_say_in_its_decisions():

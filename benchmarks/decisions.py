@@ -1,0 +1,166 @@
+"""Whether a saved model's probabilities, thresholds and checks hold on rows it has not seen.
+
+It needs the larger public tables, under large/ in SKEWBENCH_DATA_DIR.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import heading, show, timed
+from skewbench.algorithms.metrics import log_loss
+from skewbench.algorithms.operating_point import Goal, TradeOff
+from skewbench.tasks.decide.new_file import check_file
+from skewbench.tasks.ingest.labels import number_labels
+from skewbench.tasks.model.storage import read_own_model
+from skewbench.tasks.model.table_model import TableModel
+from skewbench.tasks.study_file import validated
+from skewbench.tasks.train.final_model import Experience
+from skewbench.tasks.train.plan import make_plan
+from skewbench.tasks.train.trials import Trainer
+from skewbench.tasks.workspace import Workspace
+
+TABLES = {
+    "vehicle-claims.csv.gz": "FraudFound_P",
+    "machine-failure.csv.gz": "Machine failure",
+    "telco-churn.csv.gz": "Churn",
+    "bank-marketing.csv.gz": "Class",
+    "annthyroid.parquet": "y",
+    "wilt.parquet": "y",
+}
+_METHODS = ("balanced-forest", "rusboost", "hist-gb", "auto")
+_MOST_TRAINING_ROWS, _HALVES = 10_000, 20
+
+
+class _InProcess:
+    width = 1
+
+    def submit(self, work: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(work.run())
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class _Trained:
+    model: TableModel
+    experience: Experience
+    unseen: pd.DataFrame
+    unseen_file: Path
+
+
+def _tables() -> Iterator[tuple[str, pd.DataFrame, str]]:
+    folder = Path(os.environ.get("SKEWBENCH_DATA_DIR", "")) / "large"
+    if not folder.is_dir():
+        print("\nSkipped: SKEWBENCH_DATA_DIR has no folder large/.")
+        return
+    for file, target in TABLES.items():
+        path, is_text = folder / file, file.endswith(".gz")
+        table = pd.read_csv(path, dtype=str, na_filter=False) if is_text else pd.read_parquet(path)
+        yield file.partition(".")[0], table, target
+
+
+@contextmanager
+def _on_a_half(table: pd.DataFrame, target: str, method: str, seed: int) -> Iterator[_Trained]:
+    """A study's model, as its defaults make it from a random half of the rows."""
+    shuffled, size = (
+        table.sample(frac=1, random_state=seed),
+        min(len(table) // 2, _MOST_TRAINING_ROWS),
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        seen, unseen, workspace = (
+            Path(scratch, "seen.csv"),
+            Path(scratch, "unseen.csv"),
+            Workspace.open(scratch),
+        )
+        shuffled[:size].to_csv(seen, index=False)
+        shuffled[size:].to_csv(unseen, index=False)
+        study = validated({"datasets": [{"path": seen, "target": target}], "methods": [method]})
+        (work,) = make_plan(study, workspace).work
+        result = Trainer(workspace, _InProcess(), False, lambda: None).train(work)
+        assert result.model is not None and not result.failures
+        experience = Experience.of(
+            dict(enumerate(result.trials)), work.dataset, work.splits, None, workspace
+        )
+        yield _Trained(
+            read_own_model(workspace.payload(result.model.key)), experience, shuffled[size:], unseen
+        )
+
+
+def decisions() -> None:
+    columns = (
+        "Sum / count",
+        "Uncalibrated",
+        "Log loss",
+        "Uncalibrated",
+        "Flagged at 5%",
+        "Cost / least",
+        "Explaining",
+    )
+    heading("On the unseen half", "Table", "Method", *columns)
+    found = []
+    for name, table, target in _tables():
+        for method in _METHODS:
+            with _on_a_half(table, target, method, seed=0) as trained:
+                found.append(_measured(trained, target))
+            show(name, method, *(f"{each:.4f}" for each in found[-1]))
+    for title, summary in (
+        {"Least": np.min, "Mean": np.mean, "Most": np.max}.items() if found else ()
+    ):
+        show(title, "", *(f"{each:.4f}" for each in summary(found, axis=0)))
+
+
+def _measured(trained: _Trained, target: str) -> list[float]:
+    model, held_out = trained.model, trained.experience.held_out
+    assert model.card is not None
+    positive, new = int(model.card.expectation.positive or 0), model.read(trained.unseen)
+    truth = number_labels(trained.unseen[target], model.classes)[0]
+    both = [
+        each.predict(new.typed).probabilities
+        for each in (model.classifier, replace(model.classifier, alignment=None, calibration=None))
+    ]
+    is_positive, costs = truth == positive, np.zeros((2, 2))
+    costs[positive, 1 - positive], costs[1 - positive, positive] = 20, 1
+    points = (
+        held_out.finishing(goal)[1] for goal in (Goal(positive, review=0.05), Goal(positive, costs))
+    )
+    reviewed, cheapest = (point.decide(both[0]) for point in points if point)
+    curve = TradeOff.of(both[0][:, positive], is_positive)
+    least = (20 * (is_positive.sum() - curve.caught) + curve.flagged - curve.caught).min()
+    few = model.read(trained.unseen.sample(10_000, replace=True, random_state=0))
+    plain, explained = (timed(lambda n=n: model.answer(few, n_reasons=n), 0.2)[0] for n in (0, 3))
+    return [
+        *(each[:, positive].sum() / is_positive.sum() for each in both),
+        *(log_loss(truth, each) for each in both),
+        (reviewed == positive).mean(),
+        costs[truth, cheapest].sum() / least,
+        explained / plain,
+    ]
+
+
+def decay() -> None:
+    heading("Models that `score` calls decayed", "Table", "Unchanged", "Chief column shuffled")
+    for name, table, target in _tables():
+        calls = []
+        for seed in range(_HALVES):
+            with _on_a_half(table, target, ("logistic", "hist-gb")[seed % 2], seed) as trained:
+                importances, unseen = trained.experience.importances, trained.unseen
+                chief = max(importances, key=lambda column: importances[column])
+                calls.append([check_file(trained.model, trained.unseen_file).decayed])
+                shuffled = unseen.assign(
+                    **{chief: unseen[chief].sample(frac=1, random_state=0).array}
+                )
+                shuffled.to_csv(trained.unseen_file, index=False)
+                calls[-1].append(check_file(trained.model, trained.unseen_file).decayed)
+        show(name, *(f"{count} of {_HALVES}" for count in np.sum(calls, axis=0)))
