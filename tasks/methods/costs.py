@@ -1,7 +1,6 @@
 """Rough costs of one fit on one core, to hand out the longest work first and for --dry-run."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -27,7 +26,8 @@ class CostModel:
     per_cell: float = 0.0  # of rows x width x log(rows)
     per_row_pair: float = 0.0
     per_class: bool = False
-    sampled_pairs: Callable[[int], float] | None = None  # of rows, once a table is sampled
+    # Once a table is sampled, the pairs of rows: so many in all, and so many for each row.
+    sampled_pairs: tuple[int, int] | None = None
 
     def times(self, factor: float) -> Self:
         return replace(
@@ -42,7 +42,7 @@ class CostModel:
         seconds = self.fixed + self.per_cell * cells * math.log2(size.rows + 1)
         pairs: float = size.rows**2
         if self.sampled_pairs and size.rows > _EXACT_ROWS:
-            pairs = self.sampled_pairs(size.rows)
+            pairs = self.sampled_pairs[0] + self.sampled_pairs[1] * size.rows
         seconds += self.per_row_pair * pairs * math.sqrt(size.width * size.classes)
         seconds *= size.classes if self.per_class and size.classes > 2 else 1
         kernel = min(8e-6 * size.rows**2, _KERNEL_MB) if self.per_row_pair else 0
@@ -53,7 +53,7 @@ linear = CostModel(0.01, 2e-8)
 boosted_trees = CostModel(0.02, 2e-7)
 forest = CostModel(0.2, 2e-7)
 histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
-whmboost = CostModel(0.03, 5e-8, 3e-9, sampled_pairs=lambda rows: 4000 * rows)
+whmboost = CostModel(0.03, 5e-8, 3e-9, sampled_pairs=(0, 4000))
 auto = CostModel(2.0, 5e-7)
-svm_search = CostModel(0.25, per_row_pair=6e-8, sampled_pairs=lambda rows: 4000**2)
+svm_search = CostModel(0.25, per_row_pair=6e-8, sampled_pairs=(4000**2, 0))
 ONE_SVM_OF_A_SEARCH = 0.02
