@@ -11,6 +11,7 @@ import numpy as np
 from skewbench.algorithms.scoring import Input, LabelledPredictions, Metric
 
 _READS = {"y_score": Input.RANKING} | dict.fromkeys(["y_proba", "y_prob"], Input.PROBABILITIES)
+_EXPECTED_ROWS = 20_000  # among so many, fractions of a row can be rounded away
 
 
 def metric_from(function: Callable[..., Any], title: str) -> Metric:
@@ -37,7 +38,9 @@ class _Score:
         positive, predictions = labelled.positive, labelled.predictions
         if self.reads is Input.COUNTS:
             # From the confusion matrix, so that it also serves where that is an expected one.
-            counts = np.rint(labelled.counts).astype(np.int64)
+            counts = labelled.counts
+            if counts.dtype.kind == "f":
+                counts = np.rint(counts * _EXPECTED_ROWS / counts.sum()).astype(np.int64)
             truth, answers = np.divmod(np.arange(counts.size).repeat(counts.ravel()), len(counts))
             answers = answers if positive is None else (answers == positive).astype(np.int64)
         else:

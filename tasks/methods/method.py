@@ -27,7 +27,8 @@ from skewbench.tasks.workspace import Workspace
 _EVERY_TRIAL_CODE = (
     *(f"algorithms.{name}" for name in ("capabilities", "compiled", "folds", "metrics")),
     *(f"tasks.methods.{name}" for name in ("baselines", "method", "parameters", "samplers")),
-    *("algorithms.validation", "tasks.model", "tasks.split.division", "tasks.values"),
+    *("algorithms.validation", "tasks.model", "tasks.values"),
+    *("tasks.split.division", "tasks.split.splits"),
     *(f"tasks.train.{name}" for name in ("fitting", "job", "payload", "pipeline", "search")),
 )
 _AIMING_CODE = ("algorithms.decision_rule", "algorithms.own_metric", "algorithms.scoring")

@@ -7,8 +7,8 @@ from typing import Any
 from skewbench.tasks.methods import costs
 
 _OURS = "skewbench.algorithms"
-_SVM_CODE = ("algorithms.svm",)
-_BOOSTING_CODE = ("algorithms.boosting", "algorithms.sampling", "algorithms.svm")
+_SVM_CODE = ("algorithms.svm", "algorithms.sampling.thinning", "algorithms.threads")
+_BOOSTING_CODE = ("algorithms.boosting", "algorithms.sampling", *_SVM_CODE)
 _SHARES = [share / 10 for share in range(11)]
 _ROUNDS_AND_DEPTH = {"n_estimators": [20, 50, 100], "max_depth": [2, 3, 5, 8]}
 _WHMBOOST_SPACE = {"svm_share": [0.2, 0.5, 0.8], "C": [1, 8, 64], "max_depth": [2, 5, 8]}

@@ -16,15 +16,11 @@ _RANK_SUMS = ["R+", "R-"]
 _MOST_PRINTED_SPREADS = 6  # columns; with more, a page holds only the means
 
 
-def marks_in_words(control: object) -> str:
-    return "{better} is significantly better than {}, and {worse} worse.".format(control, **_MARKS)
-
-
 def _mark(result: Comparison, method: str, control: str | None) -> str | None:
     return _MARKS.get(result.standing(method, str(control)), "") if result.pairs else None
 
 
-def standing(result: Comparison, method: str) -> tuple[Cell, Cell]:
+def _summary(result: Comparison, method: str) -> tuple[Cell, Cell]:
     """Its mean, marked if it differs from the control's, and its mean rank."""
     if method not in result.ranks:
         return number(None), number(None)
@@ -38,12 +34,12 @@ def _rank_sums(pair: Pair) -> list[Cell]:
     return [number(each, int(not each.is_integer())) for each in pair.rank_sums or ()]
 
 
-def ranking_table(result: Comparison, subject: str = "method") -> Table:
+def ranking_table(result: Comparison, subject: str = "method", basis: str = "") -> Table:
     title, control = result.title, str(result.control)
     by_rank, is_wilcoxon = result.design is not Design.SPLITS, result.design is Design.DATASETS
     caption = (
-        f"Each {subject} against {control}, on {title}. A positive gain is better than {control}. "
-        f"Wins, ties and losses count {'data sets' if by_rank else 'splits'}. "
+        f"Each {subject} against {control}, on {title}{basis}. A positive gain is better than "
+        f"{control}. Wins, ties and losses count {'data sets' if by_rank else 'splits'}. "
     )
     caption += "R+ and R- are Wilcoxon's rank sums of the wins and the losses. " * is_wilcoxon
     caption += (
@@ -51,7 +47,13 @@ def ranking_table(result: Comparison, subject: str = "method") -> Table:
         "allows for how many pairs there are."
     )
     against = ["Gain", "95% interval", "W/T/L", *[*_RANK_SUMS, "p"] * is_wilcoxon]
-    header = ["Method", "Mean rank" if by_rank else "Rank", f"Mean {title}", *against, "Verdict"]
+    header = [
+        subject.capitalize(),
+        "Mean rank" if by_rank else "Rank",
+        f"Mean {title}",
+        *against,
+        "Verdict",
+    ]
     table = Table(file_name(f"ranking-{result.metric}"), caption, header)
     pairs = result.pairs_of(control)
     for method, rank in result.ranks.items():
@@ -67,6 +69,25 @@ def ranking_table(result: Comparison, subject: str = "method") -> Table:
             row += [number(None)] * len(against)
         table.rows.append([*row, words(result.standing(method, control))])
     table.in_print = table.without("95% interval") if is_wilcoxon else None
+    return table
+
+
+def stacked_rankings(
+    name: str, caption: str, key: str, results: Mapping[str, Comparison], subject: str = "method"
+) -> Table:
+    """One ranking below another, each marked in a first column called `key`."""
+    rankings = {label: ranking_table(each, subject) for label, each in results.items()}
+    header = max((each.header for each in rankings.values()), key=len)
+    caption += (
+        f" The metric is {next(iter(results.values())).title}. Each {key.lower()} is tested by "
+        "itself, and its verdicts allow for how many pairs it has."
+    )
+    table = Table(name, caption, [key, *header])
+    for label, ranking in rankings.items():
+        for row in (dict(zip(ranking.header, row, strict=True)) for row in ranking.rows):
+            table.rows.append([words(label), *(row.get(title, number(None)) for title in header)])
+    table.n_key_columns = 2
+    table.in_print = table.without("95% interval", "W/T/L")
     return table
 
 
@@ -156,12 +177,14 @@ def score_table(
     rows = [[words(d), *(cell(d, m) for m in methods)] for d in means.index]
     summary = []
     if len(result.datasets) > 1:
-        columns = [(words("Mean"), words("Mean rank")), *(standing(result, m) for m in methods)]
+        columns = [(words("Mean"), words("Mean rank")), *(_summary(result, m) for m in methods)]
         summary = [list(row) for row in zip(*columns, strict=True)]
         over = f" The means are over the {len(result.datasets)} data sets that are ranked."
         key += over * (len(result.datasets) < len(means))
     if any(each.mark for row in rows + summary for each in row):
-        key += f" {marks_in_words(result.control)}"
+        key += " {better} is significantly better than {}, and {worse} worse.".format(
+            result.control, **_MARKS
+        )
     table = Table(file_name(f"scores-{result.metric}"), "", ["Data set", *methods], rows + summary)
     table.n_summary_rows = len(summary)
     if len(methods) > max(8, len(means)):  # the longer side runs down the page

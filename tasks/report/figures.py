@@ -134,8 +134,9 @@ def score_against_time(points: dict[str, tuple[float, float]], title: str) -> Dr
 
 def gain_against_imbalance(gains: pd.DataFrame, ratios: pd.Series, title: str) -> Drawing:
     """`gains` has a row for each data set, and gets a panel for each column."""
-    reach = 1.12 * max(float(gains.abs().max(axis=None)), 1e-3)
-    limits = {"xlim": (ratios.min() / 1.3, ratios.max() * 1.3), "ylim": (-reach, reach)}
+    low, high = min(gains.min(axis=None), 0), max(gains.max(axis=None), 0)
+    pad = 0.1 * (high - low) or 0.01
+    limits = {"xlim": (ratios.min() / 1.3, ratios.max() * 1.3), "ylim": (low - pad, high + pad)}
     steps = [1] if ratios.max() / ratios.min() > 30 else [1, 2, 5]
     ticks = [step * 10**power for power in range(8) for step in steps]
     ticks = [tick for tick in ticks if limits["xlim"][0] <= tick <= limits["xlim"][1]]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,13 +10,13 @@ from skewbench.tasks.report.escaping import latex, latex_label, latex_prose, spe
 from skewbench.tasks.report.measures import COLUMN, LATEX_FONT, PAGE, PAGE_HEIGHT, text_width
 from skewbench.tasks.report.table import Cell, Table, number, words
 
-_SIZE, _LINE, _GAP = 8, 9.5, 3
+_SIZE, _LINE, _GAP, _INDENT = 8, 9, 3, 5
 # Type of 8 points is cut wider than that of 10, which is what can be measured; and bold more so.
 _PLAIN, _BOLD = 1.08, 1.25
 _WIDEST_TEXT = 125.0
 # The widest that a cell's text may be, and the narrowest that a heading must be.
 _WRAPPINGS = (_WIDEST_TEXT, 46.0), (100.0, 36.0), (88.0, 24.0), (68.0, 24.0)
-_RULES = 30.0  # and the space around a float
+_RULES = 26.0  # and the space around a float
 _CAPTION_SIZE, _CAPTION_LINE = 12, 14.5  # as in the largest of the usual classes
 _FLOATS_AT_ONCE = 8  # LaTeX can hold only so many back
 
@@ -62,11 +62,12 @@ def floats(table: Table) -> list[str]:
     if len(grid.blocks) > 1:
         tighter = (_Grid.of(table, *wrapping) for wrapping in _WRAPPINGS[1:])
         grid = min(grid, *tighter, key=lambda each: len(each.blocks))
-    pieces = []
+    pieces: list[tuple[list[int], range, bool]] = []
     for columns in grid.blocks:
         is_narrow = sum(grid.widths[at] for at in columns) <= COLUMN
         heights = [_LINE * max(row[at].lines for at in columns) for row in grid.rows]
-        room = PAGE_HEIGHT - _RULES - heights[0] - _caption_height(table.caption, is_narrow)
+        caption = _caption_height("" if pieces else table.caption, is_narrow)
+        room = PAGE_HEIGHT - _RULES - heights[0] - caption
         pieces += [(columns, part, is_narrow) for part in _runs(heights[1:], room)]
 
     def written(place: int, columns: list[int], part: range, is_narrow: bool) -> str:
@@ -111,7 +112,7 @@ def _alignment(table: Table, column: int) -> str:
     )
 
 
-def _runs(sizes: list[float], room: float) -> list[range]:
+def _runs(sizes: Sequence[float], room: float) -> list[range]:
     """As few runs of neighbours as fit the room, and about equal ones."""
 
     def filled(limit: float) -> list[range]:
@@ -139,11 +140,13 @@ def _box(cell: Cell, room: float, side: str, anchor: str) -> _Box:
     if cell.mark == "":  # so that the digits line up with those of marked cells
         sources[-1] += r"\phantom{$\circ$}"
     after += "0" * (cell.mark is not None) + f"0 ({cell.partial})" * bool(cell.partial)
-    width = max(
-        text_width(line.replace("-", "-" if is_text else "+"), size, LATEX_FONT) for line in lines
+    indent = _INDENT if anchor == "t" else 0  # so that a wrapped name is not taken for two
+    width = text_width(after, _SIZE * _PLAIN, LATEX_FONT) + max(
+        text_width(line if is_text else line.replace("-", "+"), size, LATEX_FONT)
+        + indent * bool(at)
+        for at, line in enumerate(lines)
     )
-    width += text_width(after, _SIZE * _PLAIN, LATEX_FONT)
-    source = r" \\ ".join(sources)
+    source = (r" \\ " + rf"\hspace*{{{indent}pt}}" * bool(indent)).join(sources)
     if len(lines) > 1:
         source = rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{source}\end{{tabular}}"
     return _Box(source, width, len(lines))

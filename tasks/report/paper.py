@@ -1,6 +1,7 @@
 """A report's tables and figures as files for a paper, and the results.tex that includes them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from skewbench.tasks.report import latex_table
@@ -55,9 +56,8 @@ def _write_table(table: Table, folder: Path) -> list[str]:
     write_csv(table.values(), folder / f"{table.name}.csv")
     if table.is_prose and not table.in_print:
         return []
-    source = "\n".join(
-        [r"% Needs \usepackage{booktabs}", *latex_table.floats(table.in_print or table)]
-    )
+    table = replace(table.in_print or table, name=table.name)
+    source = "\n".join([r"% Needs \usepackage{booktabs}", *latex_table.floats(table)])
     (folder / f"{table.name}.tex").write_text(source, encoding="utf-8")
     return [rf"\input{{\resultsdir tables/{table.name}.tex}}"]
 

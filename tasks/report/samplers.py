@@ -1,23 +1,22 @@
 """Do the samplers of a grid help? They are ranked within each classifier, and overall."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from skewbench.tasks.compare.kinship import counted_datasets
-from skewbench.tasks.compare.results import Comparison
 from skewbench.tasks.compare.standings import compare_scores
 from skewbench.tasks.folders import file_name
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.report import comparison_tables as tables
 from skewbench.tasks.report.page import Section
-from skewbench.tasks.report.table import Table, words
 from skewbench.tasks.score.evaluation import score_table
 from skewbench.tasks.variants import NO_SAMPLER, OF_SAMPLER, short_name, with_settings
 
-_OVERALL = "Overall"
-
 
 def samplers_section(run: Run) -> Section:
-    section, grid = Section("Samplers"), _grid(run)
+    ranked = {each.training.method for each in run.evaluations if each.training.ranked}
+    section, grid = Section("Samplers"), grid_of(run, ranked)
     if grid.empty:
         return section
     counted = [each.name for each in counted_datasets(run)]
@@ -36,23 +35,27 @@ def samplers_section(run: Run) -> Section:
     if len(within) > 1 and len(common) > 1:
         overall = compare_scores(run, _averaged(scores, list(within), common), common, control)
     if overall:
-        subject = "sampler" + ", averaged over the classifiers," * (len(within) > 1)
-        table = tables.ranking_table(overall, subject)
-        table.name, table.header[0] = file_name(f"samplers-{overall.metric}"), "Sampler"
+        table = tables.ranking_table(
+            overall, "sampler", ", averaged over the classifiers" * (len(within) > 1)
+        )
+        table.name = file_name(f"samplers-{overall.metric}")
         section.parts += [f"Samplers overall: {overall.verdict}", table]
     if len(within) > 1:
-        columns = within | ({_OVERALL: overall} if overall else {})
-        section.parts.append(_by_classifier(columns, list(grid["sampler"].unique()), control))
+        against = "no sampler" if control else "the best"
+        caption = f"Each sampler against {against}, within each classifier."
+        table = tables.stacked_rankings(
+            "samplers-by-classifier", caption, "Classifier", within, "sampler"
+        )
+        section.parts.append(table)
         section.parts.append([f"With {name}: {found.verdict}" for name, found in within.items()])
     return section
 
 
-def _grid(run: Run) -> pd.DataFrame:
-    """The classifier and the sampler of each ranked method that a list or a sweep made."""
-    ranked = {each.training.method for each in run.evaluations if each.training.ranked}
+def grid_of(run: Run, methods: Collection[str]) -> pd.DataFrame:
+    """The classifier and the sampler of each of these methods that a list or a sweep made."""
     rows = []
     for spec in run.study.methods:
-        if spec.variant_of and spec.sampler and spec.title in ranked:
+        if spec.variant_of and spec.sampler and spec.title in methods:
             own = {name: v for name, v in spec.swept.items() if not name.startswith(OF_SAMPLER)}
             rest = {name: value for name, value in spec.swept.items() if name not in own}
             sampler = with_settings(short_name(spec.sampler), rest)
@@ -66,20 +69,3 @@ def _averaged(scores: pd.DataFrame, classifiers: list[str], samplers: list[str])
     own = scores[scores["classifier"].isin(classifiers) & scores["method"].isin(samplers)]
     grouped = own.groupby(["dataset", "method", "split", "metric"], sort=False)["score"]
     return grouped.mean()[grouped.count() == len(classifiers)].reset_index()
-
-
-def _by_classifier(
-    columns: dict[str, Comparison], samplers: list[str], control: str | None
-) -> Table:
-    first = next(iter(columns.values()))
-    against = "no sampler" if control else "the column's best"
-    caption = (
-        f"Mean {first.title} of each sampler with each classifier, and its mean rank among the "
-        f"samplers. The best rank is in bold. {tables.marks_in_words(against)}"
-    )
-    header = [f"{name}{kind}" for name in columns for kind in ("", " rank")]
-    rows = [
-        [words(sampler), *(c for each in columns.values() for c in tables.standing(each, sampler))]
-        for sampler in samplers
-    ]
-    return Table("samplers-by-classifier", caption, ["Sampler", *header], rows)

@@ -1,7 +1,6 @@
 """How scores depend on a swept parameter, on label noise and on imbalance; and what was tuned."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import pandas as pd
 
@@ -15,10 +14,11 @@ from skewbench.tasks.records.training import Status
 from skewbench.tasks.report import comparison_tables as tables
 from skewbench.tasks.report import figures
 from skewbench.tasks.report.page import Part, Section
+from skewbench.tasks.report.samplers import grid_of
 from skewbench.tasks.report.table import Cell, Table, number, words
 from skewbench.tasks.score.evaluation import score_table
 from skewbench.tasks.train.assignment import most_typical
-from skewbench.tasks.variants import OF_SAMPLER, value_name, with_sampler, with_settings
+from skewbench.tasks.variants import NO_SAMPLER, OF_SAMPLER, value_name, with_sampler, with_settings
 
 _MOST_PANELS = 24
 
@@ -57,7 +57,7 @@ def _sweeps(run: Run, means: pd.DataFrame, title: str) -> list[Part]:
         found = pd.Series(methods).map(complete.mean())
         lines = found.unstack().reindex(found.index.unique(0), columns=found.index.unique(1))
         shown, name = parameter.removeprefix(OF_SAMPLER), file_name(f"sweep-{parameter}")
-        caption = f"Mean {title} over {counted(len(complete), 'data set')}, for each {shown}."
+        caption = f"Mean {title} against {shown}, over {counted(len(complete), 'data set')}."
         rows = [[words(line), *map(number, own)] for line, own in lines.items()]
         drawing = figures.score_against_setting(lines, (shown, f"mean {title}"))
         parts += [figures.picture(drawing, name, caption)]
@@ -72,15 +72,12 @@ def _noise(run: Run, main: Comparison) -> list[Part]:
     means = pd.DataFrame({f"{level:g}": found.means for level, found in levels.items()}).T
     names = "share of training labels flipped", f"mean {main.title}"
     caption = f"Mean {main.title} against label noise. The test rows keep their true labels."
-    rankings = {level: tables.ranking_table(found) for level, found in levels.items()}
-    table = Table(
+    table = tables.stacked_rankings(
         "label-noise",
-        f"Each method against {main.control}, on {main.title}, at each level of label noise. "
-        "Each level is tested by itself.",
-        ["Noise", *max((each.header for each in rankings.values()), key=len)],
-        [[words(f"{level:g}"), *row] for level, each in rankings.items() for row in each.rows],
+        f"Each method against {main.control}, at each level of label noise.",
+        "Level",
+        {f"{level:g}": found for level, found in levels.items()},
     )
-    table.in_print = replace(table.without("95% interval"), n_key_columns=2)
     picture = figures.picture(figures.score_against_setting(means, names), table.name, caption)
     return [
         picture,
@@ -107,16 +104,24 @@ def _by_level(run: Run, main: Comparison) -> dict[float, Comparison]:
 
 
 def _imbalance(run: Run, means: pd.DataFrame, main: Comparison) -> list[Part]:
-    others = [method for method in main.ranks if method != main.control]
+    grid = grid_of(run, main.ranks)
+    bare = grid[grid["sampler"] == NO_SAMPLER].set_index("classifier")["method"]
+    within = grid.set_index("method")["classifier"].map(bare).dropna()
+    baselines = {method: within.get(method, main.control) for method in main.ranks}
+    others = [method for method in main.ranks if baselines[method] != method]
     if len(main.datasets) < ENOUGH_DATASETS or not others:
         return []
     means, sign = means.loc[main.datasets], 1 if main.higher_is_better else -1
-    gains = sign * means[others[:_MOST_PANELS]].sub(means[main.control], axis=0)
+    gains = pd.DataFrame(
+        {m: sign * (means[m] - means[baselines[m]]) for m in others[:_MOST_PANELS]}
+    )
+    over = ["the same classifier without a sampler"] * (not within.empty)
+    over += [str(main.control)] * any(method not in within for method in others)
     sizes = {each.name: each.classes.values() for each in run.datasets}
     ratios = pd.Series({name: max(sizes[name]) / min(sizes[name]) for name in main.datasets})
     caption = (
-        f"Each method's gain in {main.title} over {main.control}, with a point for each data set. "
-        "The imbalance ratio is the largest class's size over the smallest's."
+        f"Each method's gain in {main.title} over {', or else over '.join(over)}, with a point "
+        "for each data set. The imbalance ratio is the largest class's size over the smallest's."
     )
     caption += f" The first {_MOST_PANELS} methods are shown." * (len(others) > _MOST_PANELS)
     drawing = figures.gain_against_imbalance(gains, ratios, main.title)

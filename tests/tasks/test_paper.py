@@ -93,9 +93,8 @@ def test_samplers_are_ranked_within_each_classifier_and_overall(grid):
     ]
     assert overall.loc["SMOTE", "W/T/L"] == "12/0/0"  # a data set counts once, not twice
     within = table(grid[2], "samplers-by-classifier")
-    assert within.loc[["SMOTE", "Mine"], ["cart rank", "knn rank"]].values.tolist() == [
-        *([1, 1], [4, 4])
-    ]
+    ranks = within.set_index("Sampler", append=True)["Mean rank"].unstack()
+    assert ranks[["SMOTE", "Mine"]].T.to_dict("list") == {"cart": [1, 4], "knn": [1, 4]}
 
 
 def test_sweeps_and_chosen_settings_are_tabulated(grid):

@@ -1,6 +1,7 @@
 """Grids, sweeps, and a user's own sampler and metric."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import fbeta_score
 
@@ -31,6 +32,12 @@ class Plain:
 
 def f2(y_true, y_pred):
     return fbeta_score(y_true, y_pred, beta=2)
+
+def f1(y_true, y_pred):
+    return fbeta_score(y_true, y_pred, beta=1)
+
+def quiet(y_true, y_pred):
+    return -y_pred.mean()
 
 def gmean(y_true, y_proba):
     return ((y_true - y_proba) ** 2).mean()
@@ -116,6 +123,39 @@ def test_a_plain_class_serves_as_a_sampler(workspace, own):
     )
     assert often.mean("sensitivity") > once.mean("sensitivity")
     assert not often.training.failures
+
+
+@pytest.mark.parametrize("sampler", ["ADASYN", "SVMSMOTE", "KMeansSMOTE"])
+def test_smote_stands_in_for_a_variant_that_gives_up(sampler, workspace):
+    rng = np.random.default_rng(0)
+    y = np.arange(1500) % 180 == 0
+    X = rng.normal(size=(1500, 2)) + 50 * y[:, None] * (sampler == "ADASYN")
+    dataset = ingested(pd.DataFrame(X, columns=["a", "b"]).assign(label=y), workspace)
+    first, again = (
+        evaluated(dataset, {"method": "logistic", "sampler": name}, workspace, repeats=1)
+        for name in (sampler, "SMOTE")
+    )
+    assert "SMOTE was used" in " ".join(first.training.trials[0].notes)
+    assert first.scores == again.scores
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"method": "logistic", "tune_threshold": True},
+        {"method": "logistic", "search": {"class_weight": ["balanced", "None"]}},
+        {"method": "auto", "params": {"budget": 0.1}},
+    ],
+)
+def test_a_method_aims_at_an_own_metric_as_at_a_built_in_one(entry, workspace, own):
+    dataset = ingested(claims(), workspace, target="outcome")
+    ours, theirs, other = (
+        evaluated(dataset, entry, workspace, metric=metric).scores
+        for metric in ("f1", f"{own}:f1", f"{own}:quiet")
+    )
+    assert theirs["f1"] == ours["f1"]
+    default = evaluated(dataset, entry, workspace, metric="gmean").scores
+    assert np.mean([*other["specificity"].values()]) > np.mean([*default["specificity"].values()])
 
 
 def test_an_own_metric_sees_the_positive_class_as_1():
