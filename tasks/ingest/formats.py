@@ -29,7 +29,8 @@ from skewbench.tasks.ingest.workbook import read_workbook
 from skewbench.tasks.records.dataset import ReadingRules
 
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
-_OTHERS = ["utf_16_le", "utf_16_be", "cp1252", "cp1251", "gbk", "cp932"]
+_WESTERN = "cp1252"
+_OTHERS = ["utf_16_le", "utf_16_be", _WESTERN, "cp1251", "gbk", "cp932"]
 _MOST_WRAPPINGS = 3
 # More than this is held only once it has been found to be within the limits.
 _HELD_UNMEASURED = 200_000_000
@@ -158,10 +159,16 @@ def _as_utf8(data: bytes, hints: Hints) -> tuple[bytes, str]:
         matches = charset_normalizer.from_bytes(
             data, cp_isolation=candidates, threshold=20, preemptive_behaviour=False
         )
-        # The ranking can put Shift JIS above well-formed UTF-8 that has many accents.
-        best = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-        encoding = best.encoding if best else ""
+        best = min(matches, key=_unlikeliness, default=None)
+        names = best.could_be_from_charset if best else [""]
+        encoding = next((name for name in ("utf_8", _WESTERN) if name in names), names[0])
         text = data if encoding == "utf_8" else str(best).encode()
     if not encoding or b"\0" in text:
         raise InputError("It is not a table, or its text needs --encoding to be read.")
     return text.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def _unlikeliness(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, bool]:
+    """The library can put Shift JIS above well-formed UTF-8, and leaves ties such as 20°C open."""
+    names = match.could_be_from_charset
+    return "utf_8" not in names, round(match.chaos, 2), _WESTERN not in names

@@ -24,7 +24,7 @@ def find_leaks(
             message = f"{name!r} merely restates the label."
             findings.append(Finding(kind="leak", message=message, columns=[name]))
         elif n_values <= 2:
-            values = pd.factorize(column, use_na_sentinel=False)[0]
+            values = _value_numbers(column)
             flags[name] = values != np.bincount(values).argmax()
         elif sample[name].isna().mean() > 0.5:
             flags[name] = column.notna().to_numpy()
@@ -70,7 +70,7 @@ def _gives_label_away(
     # A measurement with more values than there are classes may simply be a good one.
     most = len(sampled) // 10 if kind in (Kind.CATEGORICAL, Kind.TEXT) else n_classes
     if n_values <= max(most, n_classes):
-        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        codes = _value_numbers(column)
     elif sampled.isna().mean() * 2 > np.bincount(labels).min() / len(labels):
         codes = column.isna().to_numpy(dtype=np.int64)
     else:
@@ -91,3 +91,10 @@ def _marked_class(flag: np.ndarray, labels: Ints) -> int | None:
         if side.any() and np.array_equal(side, labels == labels[side.argmax()]):
             return int(labels[side.argmax()])
     return None
+
+
+def _value_numbers(column: pd.Series) -> Ints:
+    """From 0, with one for a blank."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(np.int64) + 1
+    return pd.factorize(column, use_na_sentinel=False)[0]

@@ -122,7 +122,8 @@ def _identifiers(
     """Of the ids that repeat, the one with the fewest values is the group, unless one is given."""
     names, n_values = list(frame), sample.nunique()
     # Without copies, which repeat an id; but a lone column is unique among its own values.
-    n_rows = len(sample.drop_duplicates()) if (n_values > 1).sum() > 2 else len(sample)
+    may_repeat = (n_values > 1).sum() > 2 and n_values.max() < len(sample)
+    n_rows = len(sample.drop_duplicates()) if may_repeat else len(sample)
     n_rows = max(n_rows, _LEAST_ROWS)
     free = {name: kind for name, kind in kinds.items() if name not in spec.keep}
     repeating = [name for name in free if identifiers.names_groups(name, frame, free[name], labels)]

@@ -132,6 +132,7 @@ def test_a_few_codes_among_digits_make_categories_of_all():
         ("gbk", "城市", ["北京", "上海", "广州"]),
         ("shift_jis", "都市", ["東京", "大阪", "さいたま"]),
         ("cp1252", "town", ["Zürich", "Århus", "São Paulo"]),
+        ("cp1252", "storage", ["at 4°C", "at 20°C", "5 µg"]),
         ("utf-8", "état", ["décédé", "guéri", "ação"]),
     ],
 )
