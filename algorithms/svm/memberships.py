@@ -37,6 +37,15 @@ def exponential_decay(distances: Floats, rate: float) -> Floats:
     return 2 * expit(-rate * distances)
 
 
+def class_costs(labels: Ints, weights: Floats, balance: bool) -> Floats:
+    """r for each row: the smallest class's size over its own class's, or without `balance` 1."""
+    if not balance:
+        return np.ones(len(labels))
+    sizes = np.bincount(labels, weights)
+    smallest = sizes[sizes > 0].min()
+    return (smallest / np.maximum(sizes, smallest))[labels]
+
+
 @dataclass
 class MembershipInputs:
     """A training set as the membership functions see it."""
@@ -52,7 +61,7 @@ class MembershipInputs:
         self, name: str | None, balance: bool, Cs: Floats, decays: Sequence[float]
     ) -> Iterator[Floats]:
         """s = f(x) r (Eq. 5) for each decay rate; with a row for each C where f depends on C."""
-        costs = self.class_costs()[self.labels] if balance else np.ones(len(self.labels))
+        costs = class_costs(self.labels, self.weights, balance)
         for importance in self._importances(name, Cs, decays):
             yield np.maximum(importance, _FLOOR) * costs
 
@@ -76,12 +85,6 @@ class MembershipInputs:
 
     def class_sizes(self) -> Floats:
         return np.bincount(self.labels, self.weights, self.n_classes).astype(float)
-
-    def class_costs(self) -> Floats:
-        """r: the smallest class's size over each class's own."""
-        sizes = self.class_sizes()
-        smallest = sizes[sizes > 0].min()
-        return smallest / np.maximum(sizes, smallest)
 
     def kernel_mean(self) -> Floats:
         """Eq. 7: a row's mean normalised kernel with its own class."""

@@ -14,7 +14,7 @@ from skewbench.algorithms.capabilities import Capabilities, Settings
 from skewbench.algorithms.fallback import note_fallback
 from skewbench.algorithms.folds import Fold
 from skewbench.algorithms.svm.base import BaseFuzzySVC
-from skewbench.algorithms.svm.grid import Grid, GridScorer
+from skewbench.algorithms.svm.grid import Grid, GridScorer, ranking
 from skewbench.algorithms.svm.memberships import has_decay
 from skewbench.algorithms.svm.sample import SEARCH_JUDGED, SEARCH_SOLVED, Sample
 from skewbench.algorithms.svm.training_kernel import (
@@ -40,6 +40,7 @@ class FuzzySVCCV(BaseFuzzySVC):
     """`FuzzySVC` with C, gamma and the decay rate chosen by the mean G-mean of the folds `cv`.
 
     Ties go to the better balanced accuracy, and then to the smaller C, gamma and decay rate.
+    The contenders are solved to `tol`, and the other cells of a large grid to 200 times that.
     Memberships are computed within each fold. Other parameters are as in `FuzzySVC`.
 
     Parameters
@@ -168,7 +169,7 @@ class FuzzySVCCV(BaseFuzzySVC):
         solved = judged.subset(self._limit(SEARCH_SOLVED))
         if len(solved.rows) < len(final.data.labels) and self.capabilities().tunes_itself:
             self._note_sample("tuned", SEARCH_SOLVED)
-        settings = self.kernel, self.tol, self.memory_mb, thread_count(self.n_jobs)
+        settings = self.balance, self.kernel, self.tol, self.memory_mb, thread_count(self.n_jobs)
         return GridScorer(judged, solved, self._memberships, *settings)
 
 
@@ -187,9 +188,7 @@ def _check_scale(X: Floats, kernel: str, grid: Grid) -> None:
 
 
 def _best(cells: Floats) -> Floats:
-    # Rounded, so that the order of a sum cannot decide a tie.
-    gmean, balanced = cells[:, 3:].round(12).T
-    return cells[np.lexsort((-balanced, -gmean))[0]]
+    return cells[ranking(cells)[0]]
 
 
 def _axis(

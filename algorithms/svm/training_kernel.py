@@ -75,13 +75,18 @@ class TrainingKernel:
     """The kernel among the rows of `X`, at one gamma after another."""
 
     def __init__(
-        self, X: Floats, kernel: str, memory_mb: float, stop: np.ndarray | None = None
+        self,
+        X: Floats,
+        kernel: str,
+        memory_mb: float,
+        stop: np.ndarray | None = None,
+        precision: Any = np.float64,
     ) -> None:
-        self._X, self._kind, self._memory = X, KINDS[kernel], reserve(len(X), memory_mb)
-        if stop is not None:
-            self._memory = self._memory._replace(stop=stop)
+        self._X, self._kind = X, KINDS[kernel]
+        memory = reserve(len(X), memory_mb, precision)
+        self._memory = memory if stop is None else memory._replace(stop=stop)
         is_given = self._kind == PRECOMPUTED
-        self._points = np.empty((len(X), 2)) if is_given else lift(X, centre_of(X))
+        self._points = np.empty((len(X), 2)) if is_given else lift(X, centre_of(X), 1.0, precision)
 
     def gram(self, gamma: float) -> Gram:
         gram = empty_gram(self._memory, self._kind, float(gamma), self._points)

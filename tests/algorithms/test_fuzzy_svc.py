@@ -158,3 +158,16 @@ def test_coupling_recovers_consistent_probabilities():
 def test_a_bad_parameter_is_named(params):
     with pytest.raises(ValueError, match=next(iter(params))):
         FuzzySVC(**params).fit(*blobs([5, 5]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_large_grid_scores_every_cell_and_its_winner_exactly(seed):
+    X, y = blobs([150, 40], spread=3, n_features=4, seed=seed)
+    settings = {"membership": None, "refine": False}
+    model = FuzzySVCCV(**settings).fit(X, y)
+    exact = FuzzySVCCV(tol=1e-7, **settings).fit(X, y).cv_results_["mean_test_score"]
+    scores = model.cv_results_["mean_test_score"]
+    assert np.abs(scores - exact).mean() < 0.01
+    assert model.best_score_ == pytest.approx(scores.max())
+    assert model.best_score_ == pytest.approx(exact[scores.argmax()])
+    assert model.best_score_ > exact.max() - 0.015
