@@ -12,7 +12,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main(names: list[str]) -> None:
     import llvmlite.binding as llvm
 
-    from benchmarks import auto, decisions, growth, pipeline, svm, validity, whmboost
+    from benchmarks import auto, decisions, growth, large_tables, pipeline, svm, validity, whmboost
     from skewbench.algorithms.fallback import FallbackWarning
     from skewbench.tasks.train.warm_up import warm_up
 
@@ -21,6 +21,8 @@ def main(names: list[str]) -> None:
         svm.single,
         svm.large,
         whmboost.boosting,
+        large_tables.against_boosting,
+        large_tables.million,
         auto.auto_time,
         pipeline.overhead,
         pipeline.workers,
@@ -32,7 +34,9 @@ def main(names: list[str]) -> None:
         decisions.decisions,
         decisions.decay,
     ]
-    by_name = {part.__name__: part for part in [*parts, auto.leaderboard]}
+    by_name = {
+        part.__name__: part for part in [*parts, auto.leaderboard, large_tables.against_exact]
+    }
     if not set(names) <= set(by_name):
         sys.exit(f"Choose from {', '.join(by_name)}.")
     warnings.simplefilter("ignore", FallbackWarning)

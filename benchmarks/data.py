@@ -2,12 +2,13 @@
 
 import tempfile
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.folds import hold_out
+from skewbench.tasks.folders import data_folder
 from skewbench.tasks.ingest.store import ingest, load_table
 from skewbench.tasks.model.encoder import TableEncoder
 from skewbench.tasks.study import DatasetSpec
@@ -26,7 +27,16 @@ _TUNED_ON = ["glass", "yeast", "landsat", "car", "page-blocks", "balance", "clev
 _TUNED_ON += ["contraceptive", "dermatology", "flare"]
 _UNSEEN = ["hypothyroid", "abalone9-18", "winequality-red-4", "cm1", "wdbc"]
 _UNSEEN_FILES = ["vehicle1", "led7digit", "segment", "vowel", "movement_libras"]
-BOOSTING = _TUNED_ON + _UNSEEN + _UNSEEN_FILES
+_ONE_HOT_OR_MANY_CLASSES = ["splice", "german", "lymphography", "automobile"]
+BOOSTING = _TUNED_ON + _ONE_HOT_OR_MANY_CLASSES + _UNSEEN + _UNSEEN_FILES
+_LARGE: dict[str, dict[str, Any]] = {
+    "adult": {"target": "income"},
+    "aloi": {"target": "y"},
+    "bank-marketing": {"target": "Class"},
+    "card-default": {},
+    "cover": {"target": "y"},
+    "readmission": {"target": "readmitted"},
+}
 
 
 class Rows(NamedTuple):
@@ -38,10 +48,20 @@ class Rows(NamedTuple):
 
 @cache
 def rows(name: str, positive: str | None = None) -> Rows:
+    source = {"bundled": f"{name}/{name}.dat"} if name in _UNSEEN_FILES else {"catalogue": name}
+    return _encoded(DatasetSpec(**source, positive=positive))
+
+
+def file_rows(name: str) -> Rows:
+    """A large public table, from `large/` in the data folder."""
+    (path,) = (data_folder(None) / "large").glob(f"{name}.*")
+    return _encoded(DatasetSpec(path=path, **_LARGE[name]))
+
+
+def _encoded(spec: DatasetSpec) -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(folder)
-        source = {"bundled": f"{name}/{name}.dat"} if name in _UNSEEN_FILES else {"catalogue": name}
-        dataset = ingest(DatasetSpec(**source, positive=positive), workspace)
+        dataset = ingest(spec, workspace)
         table = load_table(dataset, workspace)
     table = table.sample(frac=1, random_state=0)
     y = table[dataset.target].cat.codes.to_numpy(np.int64)
