@@ -10,8 +10,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from skewbench.algorithms import compile_notice
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 _IMPORT = re.compile(r"^from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+compile_notice.listen()
 
 
 @cache
@@ -52,7 +55,7 @@ def compiled_sums(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile into each caller."""
+    """Compile into each caller. It spares a pass, as each compiled caller redoes its callees."""
     return cast(Function, numba.njit(inline="always")(function))
 
 

@@ -7,7 +7,7 @@ costs more than solving. So a row keeps its place in the block, and only newcome
 import numpy as np
 
 from skewbench.algorithms.arrays import Ints
-from skewbench.algorithms.compiled import compiled, unsigned
+from skewbench.algorithms.compiled import compiled, inlined, unsigned
 from skewbench.algorithms.svm.gram import ABSENT, Gram, take_points
 from skewbench.algorithms.svm.kernels import kernel_into
 
@@ -36,7 +36,7 @@ def _assign_places(gram: Gram, rows: Ints, working: Ints) -> tuple[Ints, Ints]:
     return placed, vacant[:n_vacant]
 
 
-@compiled
+@inlined
 def _compute_places(gram: Gram, rows: Ints, places: Ints) -> None:
     """Compute the block's rows at `places` from the points."""
     precision, wanted = gram.points.dtype, np.empty_like(places)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, span, unsigned
+from skewbench.algorithms.compiled import compiled, inlined, span, unsigned
 from skewbench.algorithms.svm.kernels import kernel_into
 
 ABSENT = -1
@@ -37,7 +37,7 @@ def take_points(points: np.ndarray, rows: Ints) -> np.ndarray:
     return taken
 
 
-@compiled
+@inlined
 def _compute_rows(gram: Gram, rows: Ints) -> np.ndarray:
     """Compute rows into the next slots, which must not run past the end of the store."""
     first = gram.next_slot[0]

@@ -8,7 +8,7 @@ free set; once the whole step is taken, the worst violators join it.
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, compiled_sums, span, unsigned
+from skewbench.algorithms.compiled import compiled, compiled_sums, inlined, span, unsigned
 from skewbench.algorithms.svm import cholesky
 from skewbench.algorithms.svm.gram import subtract_rows
 from skewbench.algorithms.svm.smo import Subproblem, extremes
@@ -16,7 +16,7 @@ from skewbench.algorithms.svm.smo import Subproblem, extremes
 _LAPACK_SIZE = 24
 
 
-@compiled
+@inlined
 def _factor_in(kernel: np.ndarray, ridge: float, factor: Floats, free: Ints, size: int) -> bool:
     """Extend the factor from free[:size] to all of `free`."""
     new_size = len(free)
@@ -69,7 +69,7 @@ def _advance(problem: Subproblem, free: Ints, direction: Floats) -> tuple[float,
     return share, blocker
 
 
-@compiled
+@inlined
 def _descend(problem: Subproblem, factor: Floats, free: Ints, size: int) -> int:
     """Reach the optimum over the free set, shedding variables; return how many remain."""
     moved, change = free[:size].copy(), np.empty(size)

@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 from sklearn.exceptions import ConvergenceWarning
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, unsigned
+from skewbench.algorithms.compiled import compiled, inlined, unsigned
 from skewbench.algorithms.svm.gram import Gram
 from skewbench.algorithms.svm.solver import Dual, solve
 from skewbench.algorithms.svm.warm_start import restart, step_along_path
@@ -72,7 +72,7 @@ def _empty_dual(labels: Ints, weights: Floats, first: int, second: int) -> Dual:
     return Dual(rows[:size], signs[:size], lower, upper, beta, np.zeros(len(labels)))
 
 
-@compiled
+@inlined
 def _fit_pair(
     gram: Gram,
     labels: Ints,

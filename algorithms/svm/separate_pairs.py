@@ -73,7 +73,9 @@ def _fit_pairs(
 
 @compiled
 def _cold_dual(rows: Ints, n_negative: int, bounds: Floats) -> Dual:
-    signs, lower, upper, beta, outputs = np.zeros((5, len(rows)))
+    # Indexed, since rows that are unpacked lose their contiguous type, and loops their vectors.
+    room = np.zeros((5, len(rows)))
+    signs, lower, upper, beta, outputs = room[0], room[1], room[2], room[3], room[4]
     for index, row in enumerate(rows):
         if index < n_negative:
             signs[index], lower[index] = -1.0, -bounds[row]

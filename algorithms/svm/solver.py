@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, compiled_sums, unsigned
+from skewbench.algorithms.compiled import compiled, compiled_sums, inlined, unsigned
 from skewbench.algorithms.svm.block import load_block
 from skewbench.algorithms.svm.gram import Gram, subtract_kernel_rows
 from skewbench.algorithms.svm.kernels import kernel_into
@@ -57,7 +57,7 @@ def _solve_dense(problem: Subproblem, tol: float, scratch: Floats) -> None:
             return
 
 
-@compiled
+@inlined
 def _improve(gram: Gram, dual: Dual, residual: Floats, tol: float) -> None:
     working = working_set(dual.lower, dual.upper, dual.beta, residual, len(gram.block))
     working = load_block(gram, dual.rows, working)
@@ -110,7 +110,7 @@ def solve(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     return intercept, gap
 
 
-@compiled
+@inlined
 def solve_afresh(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     """`solve` for all the rows of an empty Gram, from beta = 0. A few are not worth shrinking."""
     if len(dual.rows) <= min(_FEW_ROWS, len(gram.block)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats
-from skewbench.algorithms.compiled import compiled
+from skewbench.algorithms.compiled import compiled, inlined
 from skewbench.algorithms.svm.gram import Gram, subtract_kernel_rows
 from skewbench.algorithms.svm.solver import Dual
 
@@ -58,7 +58,7 @@ def restart(gram: Gram, dual: Dual, bounds: Floats, fill: Floats, growth: float)
     subtract_kernel_rows(outputs, gram, moved[:n_moved], fall)
 
 
-@compiled
+@inlined
 def step_along_path(gram: Gram, dual: Dual, bounds: Floats, growth: float) -> None:
     """Move on to a C that is `growth` times the last.
 

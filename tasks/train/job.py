@@ -57,7 +57,7 @@ class Job:
         if "numba" in self.method.libraries:
             from skewbench.tasks.train.warm_up import warm_up
 
-            warm_up(on_compiling)
+            warm_up(on_compiling, self.method.definition.estimator)
 
     def run(self) -> tuple[Outcome, bytes]:
         started = time.perf_counter()

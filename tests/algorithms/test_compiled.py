@@ -34,3 +34,18 @@ def test_an_edit_to_a_callee_in_another_file_is_compiled(tmp_path):
     with (copy / "svm/exponential.py").open("a") as callee:
         callee.write(EDIT)
     assert result().split() == ["7.0", "0"]
+
+
+def test_compiling_is_announced_once_and_loading_is_not(tmp_path):
+    copy = tmp_path / "skewbench/algorithms"
+    shutil.copytree(Path(algorithms.__file__).parent, copy, ignore=shutil.ignore_patterns("*.nb?"))
+    (copy.parent / "__init__.py").touch()
+    script = (
+        "import numpy as np; from skewbench.algorithms.svm.kernels import lift;"
+        "[lift(np.eye(2), np.zeros(2), 1.0, each) for each in (np.float32, np.float64)]"
+    )
+    first, second = (
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+        for _ in range(2)
+    )
+    assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
