@@ -45,7 +45,8 @@ def joined(first: RawTable, files: Files, spec: DatasetSpec) -> tuple[RawTable, 
     else:
         training, test = frames
         if n_shared := int(_hashes(test).isin(_hashes(training)).sum()):
-            first.note("partitions", f"The training file holds {n_shared:,} of the test rows too.")
+            message = f"The training file holds {n_shared:,} of the test rows too."
+            first.note("partitions", f"{message} The files' split is kept, whatever the copies.")
         # The test file's rows are numbered on from the training file's.
         frame = pd.concat([training, test.set_axis(test.index + training.index.max())])
         pairs = [(np.arange(len(training)), np.arange(len(training), len(frame)))]

@@ -105,6 +105,7 @@ def critical_difference(result: Comparison) -> Drawing:
             edge = 1 - margin if on_left else count + margin
             axes.plot([rank, rank, edge], [0, height, height], **line)
             label = f"{name}  {rank:.2f} " if on_left else f" {rank:.2f}  {name}"
+            label = label.replace(" ", "\N{NO-BREAK SPACE}")  # or a browser would trim it
             axes.text(edge, height, label, ha="right" if on_left else "left", va="center")
         bar: dict[str, Any] = line | {"color": COLOURS[1], "linewidth": 2, "marker": "."}
         for level, (first, last) in enumerate(result.cliques):
