@@ -53,10 +53,11 @@ def interfaces(
     ):
         from prefect.settings import PREFECT_UI_URL
 
-        from skewbench.flows.prefect_records import link_to_mlflow
+        from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
         from skewbench.tasks.track.tracker import tracking
 
         prefect = without_passwords(PREFECT_UI_URL.value() or api)
+        close_dead_flow_runs(workspace)
         if not troubles:
             with unless_mlflow_fails(), tracking(workspace) as tracker:
                 link_to_mlflow(tracker.link_to_prefect(prefect))

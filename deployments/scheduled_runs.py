@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
+import psutil
 from prefect import get_client
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.filters import DeploymentFilter, FlowFilter, FlowRunFilter
@@ -26,15 +27,15 @@ class ScheduledRuns:
             "flow_filter": FlowFilter.model_validate({"name": {"any_": [benchmark.name]}}),
             "deployment_filter": DeploymentFilter.model_validate({"name": {"any_": [deployment]}}),
         }
-        self._told: set[UUID] = {run.id for run in self._due(TERMINAL_STATES, _LATEST)}
+        self._since = datetime.fromtimestamp(psutil.Process().create_time(), UTC)
+        self._told: set[UUID] = set()
 
     def recover(self) -> None:
         """For when no runner is serving it. Missed runs would all start at once, and collide."""
         self.close_abandoned()
-        close_dead_flow_runs(self._workspace)
         missed = 0
         with get_client(sync_client=True) as client:
-            while late := [run for run in self._due([StateType.SCHEDULED]) if run.auto_scheduled]:
+            while late := self._missed():
                 for run in late:
                     client.delete_flow_run(run.id)
                 missed += len(late)
@@ -56,7 +57,8 @@ class ScheduledRuns:
         )
 
     def tell_of_endings(self) -> None:
-        ended = self._due(TERMINAL_STATES, _LATEST)
+        latest = self._due(TERMINAL_STATES, _LATEST)
+        ended = [run for run in latest if run.state and run.state.timestamp > self._since]
         for run in reversed([each for each in ended if each.id not in self._told]):
             assert run.state and run.expected_start_time
             due = f"{run.expected_start_time.astimezone():%Y-%m-%d %H:%M}"
@@ -64,8 +66,14 @@ class ScheduledRuns:
             close_dead_flow_runs(self._workspace)  # its tasks, or a run that still has the slot
         self._told = {run.id for run in ended}
 
-    def _due(self, states: Any, limit: int | None = None) -> list[FlowRun]:
-        by_now = {"expected_start_time": {"before_": datetime.now(UTC)}}
+    def _missed(self) -> list[FlowRun]:
+        waiting = self._due([StateType.SCHEDULED], by=self._since)
+        return [run for run in waiting if run.auto_scheduled]
+
+    def _due(
+        self, states: Any, limit: int | None = None, by: datetime | None = None
+    ) -> list[FlowRun]:
+        by_now = {"expected_start_time": {"before_": by or datetime.now(UTC)}}
         return self._read(by_now | {"state": {"type": {"any_": list(states)}}}, limit)
 
     def _read(self, criteria: dict[str, Any], limit: int | None = None) -> list[FlowRun]:

@@ -42,6 +42,8 @@ class PrefectServer(SharedServer):
             "SERVER_DATABASE_CONNECTION_URL": sqlite_url(self._database, "sqlite+aiosqlite"),
             # A lease kept in memory is lost with the server, and its slot is then never freed.
             "SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",  # noqa: E501
+            # It cancels a late run whose slot is held, which a crashed run's is for a moment.
+            "SERVER_SERVICES_LATE_RUNS_AFTER_SECONDS": "PT2M",
             # Writing each event by itself costs more than a small trial does.
             "SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
             "SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",  # less rounds to 0, and spins

@@ -21,9 +21,6 @@ def main(options: Namespace) -> int:
     ):
         if both.trouble and not configured_mlflow_ui():
             raise InputError(both.trouble)
-        from skewbench.flows.prefect_records import close_dead_flow_runs
-
-        close_dead_flow_runs(workspace)
         say(f"Prefect: {both.prefect}")
         say(f"MLflow: {both.trouble or both.mlflow}")
         say("Stop with Ctrl-C.")

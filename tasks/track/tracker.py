@@ -27,7 +27,7 @@ from skewbench.tasks.workspace import Workspace, write_atomically
 
 # Without this kind, the UI opens on a page for language models.
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "skewbench": "true"}
-_OWN_PREFECT = re.compile(r"http://127\.0\.0\.1:\d+(?=(/v2)?/runs/flow-run/)")
+_OWN_PREFECT = re.compile(r"http://127\.0\.0\.1:\d+(?=/[\w/-]*flow-run/)")
 
 
 class TrackingFailed(RuntimeError):

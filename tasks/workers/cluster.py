@@ -4,6 +4,7 @@ import math
 import pkgutil
 import shutil
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
@@ -75,6 +76,21 @@ class DaskExecutor:
         self._pending: dict[Future[Any], distributed.Future] = {}
         self._lock, self._closed = threading.Lock(), False
         self._client.register_plugin(_WorkerPool(self._run, preload))
+        self._lost = ConnectionError(f"The Dask scheduler at {address} was lost")
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        """Without its scheduler, the client may leave a future waiting for ever."""
+        while not self._closed:
+            time.sleep(1)
+            if self._client.status == "closed" and not self._closed:
+                self._abandon(self._lost)
+
+    def _abandon(self, error: Exception) -> None:
+        for result in list(self._pending):
+            if (remote := self._pending.pop(result, None)) is not None:
+                result.set_exception(error)
+                remote.release()
 
     def _check_installed(self, address: str) -> None:
         """The scheduler too unpacks what it passes on."""
@@ -97,6 +113,8 @@ class DaskExecutor:
                 settled = partial(result.set_result, remote.result())
             except WorkerDied as died:
                 settled = partial(result.set_exception, died)
+            except CancelledError:  # by the client, which has no scheduler or is closing
+                settled = partial(result.set_exception, self._lost)
             except Exception as error:
                 failure = work.failed(f"The cluster could not run it: {error!r}")
                 settled = partial(result.set_result, failure)
@@ -106,8 +124,14 @@ class DaskExecutor:
         with self._lock:
             if self._closed:
                 raise CancelledError
+            if self._client.status != "running":
+                raise self._lost
             for path in set(work.files) - set(self._delivered):
-                self._client.register_plugin(delivery := _Delivery(self._run, path))
+                delivery = _Delivery(self._run, path)
+                try:
+                    self._client.register_plugin(delivery)
+                except OSError as error:
+                    raise self._lost from error
                 self._delivered[path] = delivery.name
             remote = self._client.submit(_run_in_pool, self._run, work, self._limits, pure=False)
             self._pending[result] = remote
@@ -119,11 +143,8 @@ class DaskExecutor:
             if self._closed:
                 return
             self._closed = True
-        for result in list(self._pending):
-            if (remote := self._pending.pop(result, None)) is not None:
-                result.set_exception(CancelledError())
-                remote.release()
-        with suppress(OSError):
+        self._abandon(CancelledError())
+        with suppress(Exception):  # the scheduler may be gone
             for name in (*self._delivered.values(), self._run):
                 self._client.unregister_worker_plugin(name)
         self._client.close()

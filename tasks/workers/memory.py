@@ -47,6 +47,7 @@ class SharedMemory:
         used, limit = list(self._used.values()), max(self._megabytes, own_limit or 0)
         if sum(used) <= limit or own < max(used):
             return None
+        self.release(worker)  # at once, or the next largest would be stopped too
         if own > limit:
             return f"It used more than the memory limit of {limit:,.0f} MB."
         return (

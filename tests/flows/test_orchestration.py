@@ -86,7 +86,7 @@ def test_downloads_run_side_by_side_are_retried_and_leave_no_secret(prefect_api,
 def test_a_custom_run_of_another_study_leaves_the_deployments_results_alone():
     usual = {"study": study("logistic").model_dump(mode="json"), "jobs": 1, "out": "results/study"}
     deployment = benchmark.to_deployment("study", parameters=usual).apply()
-    edited = usual["study"] | {"methods": ["samme"]}
+    edited = study("samme").model_dump(mode="json")
     for custom in ({}, {"study": edited | {"name": "other"}}, {"study": edited}):
         with get_client(sync_client=True) as client:
             flow_run = client.create_flow_run_from_deployment(deployment, parameters=custom)
@@ -120,20 +120,30 @@ def test_a_run_stopped_in_prefects_ui_ends_cleanly(prefect_api, folder, action):
     assert query(".skewbench/mlflow.db", "select status from runs") == ["KILLED"]
 
 
-def test_a_dask_scheduler_without_skewbench_is_named(prefect_api, folder):
-    port = free_port()
-    script = (
-        "import sys; sys.modules['skewbench'] = None\n"
-        "from distributed.cli.dask_scheduler import main; main()"
-    )
-    options = ["--host", "127.0.0.1", "--port", str(port), "--dashboard-address", "127.0.0.1:0"]
+@contextmanager
+def dask_scheduler(prelude=""):
+    script = f"{prelude}\nfrom distributed.cli.dask_scheduler import main; main()"
+    address = f"127.0.0.1:{(port := free_port())}"
+    options = ["--host", address, "--dashboard-address", "127.0.0.1:0"]
     command = [sys.executable, "-P", "-c", script, *options]
     scheduler = SupervisedProcess(command, stderr=subprocess.DEVNULL)
     try:
         wait_for(lambda: not is_free(port))
-        arguments = ["run", "claims.csv", "--methods", "logistic", "--dask", f"127.0.0.1:{port}"]
-        done = skewbench(*arguments, cwd=folder, env=os.environ | {"PREFECT_API_URL": prefect_api})
+        yield ["run", "claims.csv", "--methods", "logistic", "--dask", address]
     finally:
         scheduler.stop()
+
+
+def test_a_dask_scheduler_without_skewbench_is_named(prefect_api, folder):
+    with dask_scheduler("import sys; sys.modules['skewbench'] = None") as arguments:
+        done = skewbench(*arguments, cwd=folder, env=os.environ | {"PREFECT_API_URL": prefect_api})
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert "Install this version of skewbench on the Dask scheduler" in done.stderr
+
+
+def test_a_run_whose_dask_scheduler_is_lost_ends_and_says_so(prefect_api, folder):
+    with dask_scheduler() as arguments:
+        process = start(folder, *arguments, env=os.environ | {"PREFECT_API_URL": prefect_api})
+        wait_for(lambda: list(folder.glob(".skewbench/runs/*")) and "to compute" in process.said())
+    assert process.wait(120) == 1
+    assert "was lost" in process.said() and "Traceback" not in process.said(), process.said()

@@ -94,4 +94,4 @@ def test_workers_share_the_memory_and_one_alone_may_have_it_all(workspace, tmp_p
         trials = evaluated(dataset, method, workspace, 2, executor).training.trials
     failed, completed = sorted(trials, key=lambda trial: trial.status == "completed")
     assert "together passed the memory limit of 1,000 MB" in failed.cause
-    assert completed.status == "completed"
+    assert completed.status == "completed", completed.cause
