@@ -1,7 +1,9 @@
-"""Real data sets that need no download, as encoded training and test rows."""
+"""Real data sets as encoded training and test rows."""
 
+import sys
 import tempfile
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +29,7 @@ _TUNED_ON = ["glass", "yeast", "landsat", "car", "page-blocks", "balance", "clev
 _TUNED_ON += ["contraceptive", "dermatology", "flare"]
 _UNSEEN = ["hypothyroid", "abalone9-18", "winequality-red-4", "cm1", "wdbc"]
 _UNSEEN_FILES = ["vehicle1", "led7digit", "segment", "vowel", "movement_libras"]
-_ONE_HOT_OR_MANY_CLASSES = ["splice", "german", "lymphography", "automobile"]
+_ONE_HOT_OR_MANY_CLASSES = ["splice", "german", "zoo", "automobile"]
 BOOSTING = _TUNED_ON + _ONE_HOT_OR_MANY_CLASSES + _UNSEEN + _UNSEEN_FILES
 _LARGE: dict[str, dict[str, Any]] = {
     "adult": {"target": "income"},
@@ -54,7 +56,9 @@ def rows(name: str, positive: str | None = None) -> Rows:
 
 def file_rows(name: str) -> Rows:
     """A large public table, from `large/` in the data folder."""
-    (path,) = (data_folder(None) / "large").glob(f"{name}.*")
+    path = next((data_folder(None) or Path()).glob(f"large/{name}.*"), None)
+    if path is None:
+        sys.exit(f"Put the table {name} in $SKEWBENCH_DATA_DIR/large; see docs/performance.md.")
     return _encoded(DatasetSpec(path=path, **_LARGE[name]))
 
 

@@ -1,4 +1,4 @@
-"""Rough costs of one fit on one core, to hand out the longest work first and for --dry-run."""
+"""Rough costs of one fit on one core, to hand out the longest work first and to scale timings."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 _INTERPRETER_MB = 300
 _KERNEL_MB = 1500
-_EXACT_ROWS = 10_000
+_FIRST_ROWS, _EXACT_ROWS = 5_000, 10_000
 
 
 class Size(NamedTuple):
@@ -26,6 +26,7 @@ class CostModel:
     per_cell: float = 0.0  # of rows x width x log(rows)
     per_row_pair: float = 0.0
     per_class: bool = False
+    per_first_row: float = 0.0  # of the first few thousand, for work that is rationed
     # Once a table is sampled, the pairs of rows: so many in all, and so many for each row.
     sampled_pairs: tuple[int, int] | None = None
 
@@ -35,11 +36,13 @@ class CostModel:
             fixed=self.fixed * factor,
             per_cell=self.per_cell * factor,
             per_row_pair=self.per_row_pair * factor,
+            per_first_row=self.per_first_row * factor,
         )
 
     def __call__(self, size: Size) -> Cost:
         cells = size.rows * size.width
         seconds = self.fixed + self.per_cell * cells * math.log2(size.rows + 1)
+        seconds += self.per_first_row * min(size.rows, _FIRST_ROWS)
         pairs: float = size.rows**2
         if self.sampled_pairs and size.rows > _EXACT_ROWS:
             pairs = self.sampled_pairs[0] + self.sampled_pairs[1] * size.rows
@@ -54,6 +57,6 @@ boosted_trees = CostModel(0.02, 2e-7)
 forest = CostModel(0.2, 2e-7)
 histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
 whmboost = CostModel(0.03, 5e-8, 3e-9, sampled_pairs=(0, 4000))
-auto = CostModel(2.0, 5e-7)
+auto = CostModel(0.5, 1e-7, per_first_row=6e-4)
 svm_search = CostModel(0.25, per_row_pair=6e-8, sampled_pairs=(4000**2, 0))
 ONE_SVM_OF_A_SEARCH = 0.02
