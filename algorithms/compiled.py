@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 
 from skewbench.algorithms import compile_notice
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-_IMPORT = re.compile(r"^from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^(?:lazy )?from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
+)
 compile_notice.listen()
 
 
@@ -32,7 +33,7 @@ def _source_digest(module: str) -> str:
     return hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:12]
 
 
-def _compile(function: Function, liberties: set[str]) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, liberties: set[str]) -> Function:
     # numba checks only a function's own file, though its machine code holds its callees' too.
     # The cache's files are named after the function, so a new name gets new ones.
     function.__qualname__ += f"_{_source_digest(function.__module__)}"
@@ -44,17 +45,17 @@ def _compile(function: Function, liberties: set[str]) -> Function:
         return cast(Function, numba.njit(**options)(function))
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with the arithmetic exactly as written, but for fused multiply-adds."""
     return _compile(function, {"contract"})
 
 
-def compiled_sums(function: Function) -> Function:
+def compiled_sums[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with leave to reorder additions, without which a sum stays scalar."""
     return _compile(function, {"contract", "reassoc"})
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile into each caller. It spares a pass, as each compiled caller redoes its callees."""
     return cast(Function, numba.njit(inline="always")(function))
 

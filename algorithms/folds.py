@@ -44,7 +44,7 @@ class Fold:
     def matrix(self, shared: Floats) -> Floats:
         return self.reencode() if self.reencode else shared
 
-    def among(self, rows: Ints) -> "Fold":
+    def among(self, rows: Ints) -> Fold:
         own = self.reencode()[rows] if self.reencode else None
         return Fold(self.train[rows], self.held[rows], None if own is None else lambda: own)
 

@@ -35,7 +35,7 @@ class TradeOff(NamedTuple):
     caught: Ints
 
     @classmethod
-    def of(cls, scores: Floats, is_positive: np.ndarray) -> "TradeOff":
+    def of(cls, scores: Floats, is_positive: np.ndarray) -> TradeOff:
         order = np.argsort(-scores)
         ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
         levels = scores[order][ends]

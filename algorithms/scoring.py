@@ -21,7 +21,7 @@ class Predictions:
     decisions: Floats | None = None  # for methods whose probabilities are not their own
 
     @classmethod
-    def joined(cls, parts: list["Predictions"]) -> "Predictions":
+    def joined(cls, parts: list[Predictions]) -> Predictions:
         decisions = [each.decisions for each in parts if each.decisions is not None]
         return cls(
             np.concatenate([each.predicted for each in parts]),
@@ -29,7 +29,7 @@ class Predictions:
             np.vstack(decisions) if len(decisions) == len(parts) else None,
         )
 
-    def take(self, rows: np.ndarray) -> "Predictions":
+    def take(self, rows: np.ndarray) -> Predictions:
         decisions = None if self.decisions is None else self.decisions[rows]
         return Predictions(self.predicted[rows], self.probabilities[rows], decisions)
 

@@ -11,12 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
-from typing import TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
 
-Result = TypeVar("Result")
 _BATCH_ROWS = 4096
 
 
@@ -31,7 +29,7 @@ def new_stop_flag() -> np.ndarray:
     return np.zeros(1, dtype=bool)
 
 
-def in_threads(
+def in_threads[Result](
     calls: Sequence[Callable[[], Result]], n_threads: int, stop: np.ndarray | None = None
 ) -> list[Result]:
     """Each call's result. If one fails or is interrupted, `stop` is set for the others."""
@@ -49,7 +47,7 @@ def map_rows(
     return np.concatenate(in_threads(calls, n_threads))
 
 
-def interruptibly(call: Callable[[], Result], stop: np.ndarray, is_long: bool) -> Result:
+def interruptibly[Result](call: Callable[[], Result], stop: np.ndarray, is_long: bool) -> Result:
     """The result of compiled code that returns early once `stop` is set."""
     result = _in_pool([call], 1, stop)[0] if is_long and _is_main_thread() else call()
     if stop[0]:
@@ -57,7 +55,7 @@ def interruptibly(call: Callable[[], Result], stop: np.ndarray, is_long: bool) -
     return result
 
 
-def _in_pool(
+def _in_pool[Result](
     calls: Sequence[Callable[[], Result]], n_threads: int, stop: np.ndarray | None
 ) -> list[Result]:
     pool = ThreadPoolExecutor(n_threads)

@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     datasets: int = 2
     splits: int = 5
 
-    def grown(self, axis: str) -> "Shape":
+    def grown(self, axis: str) -> Shape:
         return self._replace(**{axis: 10 * getattr(self, axis)})
 
 

@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+lazy from prefect.settings import PREFECT_UI_URL
+
 from skewbench.deployments.servers import MlflowServer
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.track.addresses import configured_mlflow_ui, mlflow_ui
 from skewbench.tasks.track.location import without_passwords
 from skewbench.tasks.workspace import Workspace
+lazy from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
+lazy from skewbench.tasks.track.tracker import TrackingFailed, tracking
 
 
 class Interfaces(NamedTuple):
@@ -30,16 +34,12 @@ def interfaces(
 
     @contextmanager
     def unless_mlflow_fails() -> Iterator[None]:
-        from skewbench.tasks.track.tracker import TrackingFailed
-
         try:
             yield
         except (TrackingFailed, InputError) as error:
             troubles.append(str(error))
 
     def start_mlflow() -> None:
-        from skewbench.tasks.track.tracker import tracking
-
         meanwhile()
         with unless_mlflow_fails():
             with tracking(workspace) as tracker:  # which sets the store up before its server looks
@@ -51,11 +51,6 @@ def interfaces(
         ExitStack() as stack,
         prefect_session(workspace.root, port=prefect_port, meanwhile=start_mlflow) as api,
     ):
-        from prefect.settings import PREFECT_UI_URL
-
-        from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
-        from skewbench.tasks.track.tracker import tracking
-
         prefect = without_passwords(PREFECT_UI_URL.value() or api)
         close_dead_flow_runs(workspace)
         if not troubles:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy from prefect.logging import get_logger
+lazy from prefect.logging.handlers import PrefectConsoleHandler
 
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.compare.results import Comparison, Versus
@@ -23,6 +25,7 @@ from skewbench.tasks.study import DatasetSpec, MethodSpec
 from skewbench.tasks.study_file import anchored, validated
 from skewbench.tasks.values.text import as_text
 from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace, write_atomically
+lazy from skewbench.flows.pipeline import StudyFailed, benchmark
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,6 @@ def evaluate(
         study = validated(dict(study) | {"splitting": with_repeats(study.splitting, repeats)})
     study = anchored(study, Path.cwd())
     with prefect_session(workspace), _quiet_prefect():
-        from skewbench.flows.pipeline import StudyFailed, benchmark
-
         try:
             summary = benchmark(study, store.root, Path(out) if out else None, jobs=jobs)
         except StudyFailed as failed:
@@ -89,9 +90,6 @@ def evaluate(
 @contextmanager
 def _quiet_prefect() -> Iterator[None]:
     """Keep a line for every task off the screen. Prefect's UI still gets them."""
-    from prefect.logging import get_logger
-    from prefect.logging.handlers import PrefectConsoleHandler
-
     get_logger()  # Prefect sets its handlers up on first use
     handlers = [*logging.getLogger().handlers, *logging.getLogger("prefect").handlers]
     levels = {each: each.level for each in handlers if isinstance(each, PrefectConsoleHandler)}

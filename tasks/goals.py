@@ -72,5 +72,5 @@ def _cost_matrix(given: Any, dataset: Dataset) -> Floats:
 def _numbers(given: Any) -> Floats:
     try:
         return np.array(given.split(":") if isinstance(given, str) else given, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.empty(0)

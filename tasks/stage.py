@@ -1,22 +1,19 @@
 """What the stages' Prefect tasks have in common."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
-
-def quoted(value: Result) -> Result:
+def quoted[Result](value: Result) -> Result:
     """For a large argument, every part of which Prefect would otherwise search for futures."""
     return cast(Result, quote(value))
 
 
-def stage(
+def stage[**Parameters, Result](
     run_name: str, **options: Any
 ) -> Callable[[Callable[Parameters, Result]], Task[Parameters, Result]]:
     """A named task. The workspace decides what is reused, so Prefect neither hashes nor keeps."""

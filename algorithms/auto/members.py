@@ -23,7 +23,7 @@ _TOLERANCE = 1e-2
 
 
 def _balancing(labels: Ints, used: np.ndarray) -> Floats:
-    sizes = np.bincount(labels[used], minlength=labels.max() + 1)
+    sizes = np.bincount(labels[used], minlength=int(labels.max()) + 1)
     return used * (used.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1))[labels]
 
 
@@ -31,7 +31,7 @@ def _held_out_margins(
     kernel: str, gammas: Floats, X: Floats, labels: Ints, folds: list[Fold]
 ) -> Floats:
     """As [gamma, C, rival class, row]."""
-    n_classes = labels.max() + 1
+    n_classes = int(labels.max()) + 1
     margins = np.zeros((len(gammas), len(_CS), n_classes, len(labels)))
     for matrix, its_folds in by_matrix(folds, X):
         kernels = TrainingKernel(matrix, kernel, DEFAULT_MEMORY_MB)
@@ -74,7 +74,9 @@ class BalancedSVM:
     def fit(self, X: Floats, labels: Ints) -> Self:
         gram = TrainingKernel(X, self.kernel, DEFAULT_MEMORY_MB).gram(self.gamma)
         weights = _balancing(labels, np.ones(len(labels), dtype=bool))
-        path = fit_path(gram, labels, labels.max() + 1, np.array([self.C]), weights, _TOLERANCE)
+        path = fit_path(
+            gram, labels, int(labels.max()) + 1, np.array([self.C]), weights, _TOLERANCE
+        )
         self.machine = Machine.from_path(path, labels)
         self.vectors = X[self.machine.support]
         self.machine.support = np.arange(len(self.vectors))

@@ -34,7 +34,7 @@ class Tree:
     labels: Ints
 
     @classmethod
-    def from_sklearn(cls, fitted: Any) -> "Tree":
+    def from_sklearn(cls, fitted: Any) -> Tree:
         nodes = fitted.tree_
         children = np.column_stack([nodes.children_left, nodes.children_right])
         labels = fitted.classes_[nodes.value[:, 0].argmax(axis=1)]

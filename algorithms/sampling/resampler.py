@@ -44,7 +44,7 @@ class Resampler:
         self.sizes = np.unique(labels[rows], return_counts=True)[1]
         self._starts = np.cumsum(self.sizes) - self.sizes
         self._n_neighbours = np.zeros_like(self.sizes)  # 0 until a class first has to grow
-        self._neighbours = np.empty((len(rows), min(k_neighbors, self.sizes.max())), np.int64)
+        self._neighbours = np.empty((len(rows), min(k_neighbors, int(self.sizes.max()))), np.int64)
 
     def draw(self, sizes: Ints, rng: np.random.Generator) -> Draw:
         changes = (sizes - self.sizes).tolist()

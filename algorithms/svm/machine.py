@@ -27,12 +27,12 @@ class Machine:
     n_classes: int
 
     @classmethod
-    def from_coefs(cls, coefs: Floats, intercepts: Floats, labels: Ints) -> "Machine":
+    def from_coefs(cls, coefs: Floats, intercepts: Floats, labels: Ints) -> Machine:
         """From betas as [rival class, row]; `support` numbers those rows."""
         return cls(*_by_pair(coefs, labels), intercepts, len(coefs))
 
     @classmethod
-    def from_path(cls, path: Path, labels: Ints) -> "Machine":
+    def from_path(cls, path: Path, labels: Ints) -> Machine:
         return cls.from_coefs(path.coefs[-1], path.intercepts[-1], labels)
 
     def decide(self, block: np.ndarray) -> tuple[Floats, Floats]:

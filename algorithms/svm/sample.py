@@ -45,7 +45,7 @@ class Sample:
         left = np.bincount(labels[rows]) / np.bincount(labels)
         return Subset(rows, carried, self.share * left.max())
 
-    def thinned(self, size: SampleSize | None) -> "Sample":
+    def thinned(self, size: SampleSize | None) -> Sample:
         data, (rows, weights, share) = self.data, self.subset(size)
         if len(rows) == len(data.labels):
             return self

@@ -9,6 +9,7 @@ from skewbench.tasks.compare.results import comparison_json
 from skewbench.tasks.compare.score_file import higher_is_better, read_scores
 from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.folders import out_folder
+lazy from skewbench.tasks.report import figures, sections
 
 
 def main(options: Namespace) -> int:
@@ -37,8 +38,6 @@ def main(options: Namespace) -> int:
         for metric in sorted(metrics, key=lambda metric: metric != options.metric)
     }
     if out:
-        from skewbench.tasks.report import figures, sections
-
         with figures.styled():
             page = sections.scores_page(options.file.stem, scores, comparisons, options.rope, {})
             page.write(out)

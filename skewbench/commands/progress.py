@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # it is slow to import, and the server should be started firs
 SECONDS_BETWEEN_LINES = 30
 
 
-def tell_findings(plan: "Plan") -> None:
+def tell_findings(plan: Plan) -> None:
     for spec, dataset in zip(plan.study.datasets, plan.datasets, strict=True):
         for finding in dataset.findings:
             if finding.is_notable and not spec.catalogue:
@@ -31,7 +31,7 @@ class Display:
         self._line = bar.add_task("Starting", total=None)
         self._state = "Starting, and reading the data"
 
-    def planned(self, plan: "Plan", estimate: str) -> None:
+    def planned(self, plan: Plan, estimate: str) -> None:
         self._bar.console.out(estimate, highlight=False)
         tell_findings(plan)
 

@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+lazy from prefect.exceptions import ObjectNotFound
+
 from skewbench.commands.options import study_from
 from skewbench.commands.progress import showing_progress, tell_findings
 from skewbench.commands.terminal import say, show_ranking
@@ -15,6 +17,17 @@ from skewbench.tasks.folders import out_folder
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import Study
 from skewbench.tasks.workspace import Workspace
+lazy from skewbench.commands import dry_run
+lazy from skewbench.flows.pipeline import StudyFailed, benchmark
+lazy from skewbench.flows.progress import listener
+lazy from skewbench.flows.watch import RunStopped
+lazy from skewbench.tasks.compare.champions import model_lines
+lazy from skewbench.tasks.compare.results import Comparison
+lazy from skewbench.tasks.decide import wording
+lazy from skewbench.tasks.report.failures import failure_total
+lazy from skewbench.tasks.report.run_tables import changes_in_words
+lazy from skewbench.tasks.track.tracker import set_up_own_store
+lazy from skewbench.tasks.train.plan import make_plan, worker_count
 
 _MOST_LINES = 5
 
@@ -23,17 +36,11 @@ def main(options: Namespace) -> int:
     study = study_from(options)
     out = out_folder(study.name, options.out, study.files)
     if options.dry_run:
-        return import_module("skewbench.commands.dry_run").show(study, options)
+        return dry_run.show(study, options)
     with (
         showing_progress() as display,
         prefect_session(options.workspace, meanwhile=lambda: _get_ready(study, options)),
     ):
-        from prefect.exceptions import ObjectNotFound
-
-        from skewbench.flows.pipeline import StudyFailed, benchmark
-        from skewbench.flows.progress import listener
-        from skewbench.flows.watch import RunStopped
-
         listener.set(display)
         try:
             summary = benchmark(
@@ -61,8 +68,6 @@ def check_inputs(study: Study, options: Namespace) -> None:
 
 
 def _plan(study: Study, options: Namespace) -> Any:
-    from skewbench.tasks.train.plan import make_plan, worker_count
-
     worker_count(options.jobs)
     return make_plan(study, Workspace.open(options.workspace), options.data_dir)
 
@@ -72,16 +77,11 @@ def _get_ready(study: Study, options: Namespace) -> None:
     if len(study.files) == len(study.datasets):
         _plan(study, options)  # nothing has to be fetched, so a slip need not wait for the server
     import_module("skewbench.flows")
-    from skewbench.tasks.track.tracker import set_up_own_store
 
     set_up_own_store(Workspace.open(options.workspace))
 
 
 def _conclude(summary: Any, workspace: Workspace) -> None:
-    from skewbench.tasks.compare.champions import model_lines
-    from skewbench.tasks.report.failures import failure_total
-    from skewbench.tasks.report.run_tables import changes_in_words
-
     comparisons = json.loads(summary.report.with_name("comparison.json").read_bytes())
     show_ranking(comparisons[summary.metric])
     if summary.changes:
@@ -103,9 +103,6 @@ def _conclude(summary: Any, workspace: Workspace) -> None:
 
 
 def _advise(run: Run, comparison: dict[str, Any], out: Path) -> None:
-    from skewbench.tasks.compare.results import Comparison
-    from skewbench.tasks.decide import wording
-
     for name, check in run.champion_checks.items():
         say(wording.champion_in_words(name, check), "red" * check.decayed)
     if len(run.datasets) == 1 and run.advice:

@@ -9,6 +9,7 @@ from skewbench.tasks.folders import out_folder
 from skewbench.tasks.model.storage import load_model
 from skewbench.tasks.records.dataset import Notation
 from skewbench.tasks.workspace import write_atomically
+lazy from skewbench.tasks.report import decision
 
 
 def main(options: Namespace) -> int:
@@ -17,8 +18,6 @@ def main(options: Namespace) -> int:
     notation = Notation(decimal=options.decimal, date_order=options.date_order)
     check = check_file(model, options.file, options.target, notation, options.encoding)
     as_json = check.model_dump_json(indent=2)
-    if out or not options.json:
-        from skewbench.tasks.report import decision
     if out:
         subtitle = f"{options.file.name}, scored by {options.model.resolve().name}"
         decision.check_page(options.file.stem, subtitle, check).write(out, "score.html")

@@ -5,7 +5,7 @@ import pandas as pd
 
 from skewbench.tasks.decide.checks import with_drift, with_scores
 from skewbench.tasks.decide.experience import experience_of
-from skewbench.tasks.errors import listing
+from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.model.storage import read_own_model
 from skewbench.tasks.records.advice import Check
 from skewbench.tasks.records.dataset import Dataset
@@ -37,7 +37,10 @@ def check_champion(champion: Champion, now: Dataset, workspace: Workspace) -> Ch
         check, expectation = with_drift(check, rows, model.card.histograms), model.card.expectation
     else:
         expectation = experience_of(source, then, champion.method, workspace).expectation(then)
-    return with_scores(check, truth[is_new], model.classifier.predict(rows), expectation)
+    try:
+        return with_scores(check, truth[is_new], model.classifier.predict(rows), expectation)
+    except InputError as error:  # a model that cannot run must not stop the one that replaces it
+        return check.model_copy(update={"remarks": [str(error)]})
 
 
 def _occurrences(features: pd.DataFrame) -> pd.MultiIndex:

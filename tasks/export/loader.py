@@ -58,7 +58,7 @@ def _load_pyfunc(path: str) -> ServedModel:
 def _format_at_hand() -> int:
     try:
         return importlib.import_module(f"{PACKAGE}.tasks.model.storage").FORMAT
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         return 0
 
 

@@ -34,7 +34,7 @@ def find_leaks(
 def _one_hot_label(flags: dict[str, np.ndarray], labels: Ints) -> list[Finding]:
     marks = {n: c for n, flag in flags.items() if (c := _marked_class(flag, labels)) is not None}
     # One column that marks one class may be an honest trait, as feathers mark birds.
-    if len(set(marks.values())) < max(2, labels.max()):
+    if len(set(marks.values())) < max(2, int(labels.max())):
         return []
     message = f"{listing(marks, most=len(marks))} restate the label, a column to a class."
     return [Finding(kind="leak", message=message, columns=list(marks))]
@@ -75,8 +75,8 @@ def _gives_label_away(
         codes = column.isna().to_numpy(dtype=np.int64)
     else:
         return False
-    table = np.bincount(codes * n_classes + labels, minlength=(codes.max() + 1) * n_classes)
-    table = table.reshape(-1, n_classes)
+    cells = np.bincount(codes * n_classes + labels, minlength=(codes.max() + 1) * n_classes)
+    table = cells.reshape(-1, n_classes)
     # A value seen once predicts its own row for free, so it earns no credit.
     repeated = table[table.sum(axis=1) > 1]
     outside_majority = len(labels) - table.sum(axis=0).max()

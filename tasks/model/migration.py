@@ -2,9 +2,9 @@
 
 import io
 import json
-import pickle
 import re
 import zipfile
+from pathlib import Path
 from typing import Any
 
 from sklearn.pipeline import Pipeline
@@ -15,7 +15,7 @@ from skewbench.tasks.model.table_model import TableModel
 from skewbench.tasks.records.dataset import Notation, ReadingRules
 
 # From each name in format 1 to today's module, and name.
-_MOVED = {
+MOVED = {
     ("skewbench.tasks.methods.assemble", "snap_categories"): (
         "skewbench.tasks.model.encoder",
         "snap_categories",
@@ -32,7 +32,7 @@ def renamed_skops(data: bytes) -> bytes:
 
     def renamed(node: dict[str, Any]) -> dict[str, Any]:
         for keys in (("__module__", "__class__"), ("module_path", "function")):
-            if moved := _MOVED.get((str(node.get(keys[0])), str(node.get(keys[1])))):
+            if moved := MOVED.get((str(node.get(keys[0])), str(node.get(keys[1])))):
                 node.update(zip(keys, moved, strict=True))
         return node
 
@@ -46,9 +46,14 @@ def renamed_skops(data: bytes) -> bytes:
     return buffer.getvalue()
 
 
-class RenamingUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        return super().find_class(*_MOVED.get((module, name), (module, name)))
+def python_of_format_1(file: Path | io.BytesIO) -> str | None:
+    """Only the model's folder says which version saved it."""
+    if (
+        not isinstance(file, Path)
+        or not (listed := file.parent.parent / "python_env.yaml").is_file()
+    ):
+        return None
+    return json.loads(listed.read_bytes())["python"].rpartition(".")[0]
 
 
 def from_format_1(loaded: Any) -> TableModel:

@@ -8,7 +8,6 @@ by the file.
 import io
 import json
 import os
-import pickle
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ import skops.io
 from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.model import migration
 from skewbench.tasks.model.table_model import TableModel
+from skewbench.tasks.model.unpickling import PYTHON, ModelUnpickler
 
 FORMAT = 2
 TRUST_VARIABLE = "SKEWBENCH_TRUST_MODEL"
@@ -38,7 +38,7 @@ def dump_model(model: TableModel) -> bytes:
     name, data = _serialised(model)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("format.json", json.dumps({"format": FORMAT}))
+        archive.writestr("format.json", json.dumps({"format": FORMAT, "python": PYTHON}))
         archive.writestr(name, data)
     return buffer.getvalue()
 
@@ -58,7 +58,8 @@ def _read(file: Path | io.BytesIO, path: str, trust: bool) -> TableModel:
     try:
         with zipfile.ZipFile(file) as archive:
             parts = {name: archive.read(name) for name in archive.namelist()}
-        found = int(json.loads(parts["format.json"])["format"])
+        header = json.loads(parts["format.json"])
+        found = int(header["format"])
     except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} does not hold a skewbench model: {error}") from error
     if found > FORMAT:
@@ -69,8 +70,9 @@ def _read(file: Path | io.BytesIO, path: str, trust: bool) -> TableModel:
         data = migration.renamed_skops(parts["model.skops"]) if found == 1 else parts["model.skops"]
         model = _load_known_types(data)
     elif trust or os.environ.get(TRUST_VARIABLE) == "1":
-        unpickler = migration.RenamingUnpickler if found == 1 else pickle.Unpickler
-        model = unpickler(io.BytesIO(parts["model.pickle"])).load()
+        python = header.get("python") or migration.python_of_format_1(file)
+        moved = migration.MOVED if found == 1 else {}
+        model = ModelUnpickler(io.BytesIO(parts["model.pickle"]), moved, python == PYTHON).load()
     else:
         raise InputError(
             "This model holds its author's own code, which loading would run. If you trust it, "

@@ -21,7 +21,7 @@ class TargetEncoding:
     @classmethod
     def fit(cls, places: Ints, labels: Ints, n_categories: int) -> Self:
         """The shrinkage is the beta-binomial one, from how far categories differ beyond chance."""
-        counts = _counts(places, labels, n_categories, labels.max() + 1)
+        counts = _counts(places, labels, n_categories, int(labels.max()) + 1)
         sizes, shares = counts.sum(axis=1, keepdims=True), _shares(counts)
         chi_square = ((counts - sizes * shares) ** 2 / (sizes * shares * (1 - shares))).sum(axis=0)
         repeats = len(labels) - (sizes**2).sum() / len(labels) - (n_categories - 1)

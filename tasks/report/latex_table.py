@@ -121,7 +121,7 @@ def _runs(sizes: Sequence[float], room: float) -> list[range]:
             if used and used + size > limit:
                 starts, used = [*starts, at], 0
             used += size
-        return list(map(range, starts, [*starts[1:], len(sizes)]))
+        return list(map(range, starts, [*starts[1:], len(sizes)], strict=False))
 
     fewest = len(filled(room))
     tighter = (filled(room * share / 20) for share in range(10, 21))

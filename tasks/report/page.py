@@ -26,11 +26,11 @@ class Widget:
 @dataclass
 class Section:
     title: str
-    parts: list["Part"] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
     is_folded: bool = False
     side_by_side: bool = False
 
-    def walk(self) -> Iterator["Part"]:
+    def walk(self) -> Iterator[Part]:
         for part in self.parts:
             yield from part.walk() if isinstance(part, Section) else [part]
 

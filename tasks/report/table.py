@@ -41,7 +41,7 @@ class Table:
     is_prose: bool = False  # its cells wrap, and are set to the left
     n_summary_rows: int = 0  # at its end; they are left out of its CSV
     n_key_columns: int = 1  # that name a row, and so are repeated if it is cut
-    in_print: "Table | None" = None  # a leaner one for LaTeX, which otherwise sets no prose
+    in_print: Table | None = None  # a leaner one for LaTeX, which otherwise sets no prose
 
     def without(self, *titles: str) -> Self:
         kept = [at for at, title in enumerate(self.header) if title not in titles]

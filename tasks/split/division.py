@@ -100,7 +100,7 @@ def _group_folds(labels: Ints, groups: Ints, count: int, rng: np.random.Generato
     names, groups = np.unique(groups, return_inverse=True)
     n_bundles = min(len(names), max(4 * count, min(len(names) // 3, 200)))
     bundles = (rng.permutation(len(names)) % n_bundles)[groups]
-    count = min(count, n_bundles, np.bincount(labels).max())
+    count = min(count, n_bundles, int(np.bincount(labels).max()))
     dealt = np.zeros(len(labels), dtype=np.int64)
     if count > 1:
         splitter = StratifiedGroupKFold(count, shuffle=True, random_state=rng.integers(2**31))

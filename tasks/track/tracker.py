@@ -35,7 +35,7 @@ class TrackingFailed(RuntimeError):
 
 
 @contextmanager
-def tracking(workspace: Workspace) -> Iterator["Tracker"]:
+def tracking(workspace: Workspace) -> Iterator[Tracker]:
     try:
         yield Tracker(workspace)
     except Exception as error:

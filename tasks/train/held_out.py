@@ -31,7 +31,7 @@ class HeldOutRows:
 
     def held_out(
         self, keys: dict[int, str], workspace: Workspace, scale: Floats | None = None
-    ) -> "HeldOut":
+    ) -> HeldOut:
         """From completed trials' keys, by split. They are put on `scale`, or else their mean."""
         rows = np.concatenate([self.by_split[number] for number in keys])
         numbers = np.repeat(list(keys), [len(self.by_split[number]) for number in keys])

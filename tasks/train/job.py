@@ -26,6 +26,8 @@ from skewbench.tasks.train.fitting import fit_model
 from skewbench.tasks.train.importance import importances
 from skewbench.tasks.train.payload import pack
 from skewbench.tasks.train.search import OutOfFold
+lazy from skewbench.tasks.model.storage import dump_model
+lazy from skewbench.tasks.train.warm_up import warm_up
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,6 @@ class Job:
     def prepare(self, on_compiling: Callable[[], None]) -> None:
         """Do what is neither charged to the trial nor held to its time limit."""
         if "numba" in self.method.libraries:
-            from skewbench.tasks.train.warm_up import warm_up
-
             warm_up(on_compiling, self.method.definition.estimator)
 
     def run(self) -> tuple[Outcome, bytes]:
@@ -104,8 +104,6 @@ class Job:
                 truth = tested[self.dataset.target].cat.codes.to_numpy(int)
                 weights = importances(fitted.classifier, tested, truth, self.seed)
         else:
-            from skewbench.tasks.model.storage import dump_model
-
             payload = dump_model(
                 final_model(fitted.classifier, scale, table, self.dataset, self.experience)
             )

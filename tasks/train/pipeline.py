@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
+lazy from imblearn import FunctionSampler
+lazy from imblearn.pipeline import Pipeline as SamplingPipeline
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.capabilities import Capabilities, Settings, capabilities_of, last_step
@@ -100,8 +102,6 @@ def _pipeline(
     parameters.number_labels(estimator, data.classes)
     if sampler is None:
         return Pipeline([("encode", encoder), ("model", _told(estimator, blocks, seed))])
-    from imblearn import FunctionSampler
-    from imblearn.pipeline import Pipeline as SamplingPipeline
 
     parameters.number_labels(sampler, data.classes)
     sampler = samplers.suited_to(sampler, np.bincount(data.labels))

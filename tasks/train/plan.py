@@ -5,7 +5,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 
@@ -25,9 +25,9 @@ from skewbench.tasks.versions import installed
 from skewbench.tasks.workers.executor import Executor, Limits
 from skewbench.tasks.workers.local import LocalExecutor
 from skewbench.tasks.workspace import Workspace
+lazy from skewbench.tasks.workers.cluster import DaskExecutor
 
 _TABLES_AT_ONCE = 4
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ def make_plan(
     return Plan(study, datasets, splits, assignments(study, datasets, splits, workspace))
 
 
-def _side_by_side(stage: Callable[..., Result], items: Sequence, *shared: Any) -> list[Result]:
+def _side_by_side[Result](
+    stage: Callable[..., Result], items: Sequence, *shared: Any
+) -> list[Result]:
     """Unlike an executor's threads, a pool's are left behind, so Ctrl-C waits for no download."""
     context = copy_context()
     with ThreadPool(_TABLES_AT_ONCE) as threads:
@@ -69,7 +71,6 @@ def start_executor(study: Study, jobs: int | None, dask: str | None) -> Executor
         return LocalExecutor(worker_count(jobs), limits, job.__name__)
     if not installed("distributed"):
         raise InputError("--dask needs the dask extra: pip install distributed")
-    from skewbench.tasks.workers.cluster import DaskExecutor
 
     return DaskExecutor(dask, limits, job.__name__)
 

@@ -90,4 +90,4 @@ def fit_calibrator(scores: Floats, truth: Ints) -> Any:
 def _places(data: TrainingData) -> list[slice]:
     """Where each fold lies among the held-out rows."""
     ends = np.cumsum([0, *(len(held) for _, held in data.folds)])
-    return list(map(slice, ends[:-1], ends[1:]))
+    return list(map(slice, ends[:-1], ends[1:], strict=True))

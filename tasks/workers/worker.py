@@ -55,7 +55,7 @@ class Worker:
             except _Stopped as stopped:
                 self._restart()
                 return work.failed(str(stopped))
-            except (EOFError, OSError, pickle.UnpicklingError):
+            except EOFError, OSError, pickle.UnpicklingError:
                 cause = _death(self._child.process.wait())
                 self._restart()
                 raise WorkerDied(cause) from None

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
@@ -49,8 +48,6 @@ def test_its_models_predict_as_they_did(stored):
     assert len(expected) > 30
     for name, table in expected.items():
         is_pickled = name.startswith("own-class")
-        if is_pickled and sys.version_info[:2] != (3, 11):
-            continue  # a pickled class is bytecode
         found = load_model(Path("models", name), trust=is_pickled).predict_table(rows)
         # Boosted SVMs and trees work in single precision, which varies with the processor.
         pd.testing.assert_frame_equal(found, pd.DataFrame(table), atol=1e-6, obj=name)

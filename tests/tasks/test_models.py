@@ -104,3 +104,24 @@ def test_a_newer_workspace_is_refused(workspace):
     (workspace.root / "workspace.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="format 2"):
         Workspace.open(workspace.root)
+
+
+@pytest.mark.parametrize(("method", "can_predict"), [("fit", True), ("predict_proba", False)])
+def test_another_pythons_bytecode_is_never_run(saved, tmp_path, method, can_predict):
+    (tmp_path / "own_method.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\nclass Model(GaussianNB):\n"
+        f"    def {method}(self, *rows):\n        return super().{method}(*rows)\n"
+    )
+    path, older = saved(f"{tmp_path}/own_method.py:Model"), tmp_path / "older.zip"
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(older, "w") as copy:
+        copy.writestr("format.json", json.dumps({"format": 2, "python": "3.11"}))
+        copy.writestr("model.pickle", source.read("model.pickle"))
+    expected, model = (
+        load_model(path, trust=True).predict_table(TABLE),
+        load_model(older, trust=True),
+    )
+    if can_predict:
+        pd.testing.assert_frame_equal(model.predict_table(TABLE), expected)
+    else:
+        with pytest.raises(InputError, match=r"'predict_proba'.*another version of Python"):
+            model.predict_table(TABLE)
