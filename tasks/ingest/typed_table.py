@@ -38,8 +38,10 @@ class TypedTable:
         for name, notation in self.rules.notations.items():
             if notation.gap:
                 stored[name] = stored[name].fillna(notation.gap)
-        stored[self.target], stored.attrs = self.labels, {}
-        return stored.reset_index(drop=True)
+        labels = pd.Series(self.labels, stored.index, name=self.target)
+        stored = pd.concat([stored, labels], axis=1).reset_index(drop=True)
+        stored.attrs = {}
+        return stored
 
     def record(self) -> Dataset:
         """All but its `digest` and `origin`."""

@@ -26,18 +26,22 @@ class ModelUnpickler(pickle.Unpickler):
             return found
         # The three steps by which cloudpickle's files rebuild a function.
         without_bytecode: dict[str, Callable[..., Any]] = {
-            "_builtin_type": lambda kind: _nothing if kind == "CodeType" else found(kind),
-            "_make_function": lambda code, scope, called, *rest: _unable(called),
+            "_builtin_type": lambda kind: _name_alone if kind == "CodeType" else found(kind),
+            "_make_function": _unable,
             "_function_setstate": _nothing,
         }
         return without_bytecode.get(name, found)
+
+
+def _name_alone(*of_code: Any) -> str:
+    return str(of_code[11])  # co_name
 
 
 def _nothing(*_: Any) -> None:
     pass
 
 
-def _unable(name: str) -> Callable[..., NoReturn]:
+def _unable(name: str, *_: Any) -> Callable[..., NoReturn]:
     def refuse(*_: Any, **__: Any) -> NoReturn:
         raise InputError(
             f"The model needs its author's {name!r}, which was saved by another version of Python "

@@ -139,7 +139,9 @@ def test_reruns_reuse_report_regressions_keep_the_champion_and_prune(prefect_api
 
     assert prune(Workspace.open(".skewbench"), keep=1).runs == 2
     assert len(tracked()[1]) == 3
-    assert len(list(Path(".skewbench").glob("checkpoints/*"))) == 22
+    assert (
+        len(list(Path(".skewbench").glob("checkpoints/*"))) == 2 * 11 + 1
+    )  # one on the latest rows
     assert len(list(Path(".skewbench").glob("mlflow-artifacts/models/*/*/MLmodel"))) == 2
 
     shutil.move(".skewbench", "moved")
