@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from skewbench.algorithms.alignment import Alignment, common_scale
+from skewbench.algorithms.alignment import Alignment
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.calibration import Calibration
 from skewbench.algorithms.operating_point import Goal, OperatingPoint
@@ -42,7 +42,7 @@ class HeldOutRows:
         predictions = Predictions.joined([*parts])
         aligned = predictions.probabilities
         if all(each is not None for each in scales):
-            scale = common_scale([*scales]) if scale is None else scale
+            scale = np.mean(scales, axis=0) if scale is None else scale
             pairs = zip(parts, scales, strict=True)
             aligned = np.vstack([Alignment(own, scale)(part.probabilities) for part, own in pairs])
         return HeldOut(rows, numbers, self.labels[rows], predictions, aligned, scale)

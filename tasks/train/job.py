@@ -9,11 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from skewbench.algorithms.alignment import sampled_rows, scale_of
+from skewbench.algorithms.alignment import probe_rows, scale_of
 from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.fallback import FallbackWarning
 from skewbench.tasks.methods.method import Method
@@ -94,7 +93,7 @@ class Job:
             seconds["fit"] += self.search.seconds
         if hasattr(fitted.classifier.estimator, "membership_seconds_"):
             seconds["membership"] = fitted.classifier.estimator.membership_seconds_
-        weights, scale = {}, self._scale(fitted.classifier, table, split)
+        weights, scale = {}, self._scale(fitted.classifier, table)
         if self.experience is None:
             started, tested = time.perf_counter(), table.iloc[split.test]
             predictions = fitted.classifier.predict(tested)
@@ -119,15 +118,14 @@ class Job:
         )
         return outcome, payload
 
-    def _scale(self, classifier: Classifier, table: pd.DataFrame, split: Split) -> Floats | None:
+    def _scale(self, classifier: Classifier, table: pd.DataFrame) -> Floats | None:
         if not self.dataset.is_users_own:
             return None
-        labels = table[self.dataset.target].cat.codes.to_numpy(int)
-        is_sampled = sampled_rows(labels)
-        rows = split.train[is_sampled[split.train]]
-        sizes = np.bincount(labels[is_sampled], minlength=classifier.n_classes)
-        X = classifier.encoder.transform(table.iloc[rows])
-        return scale_of(classifier.probabilities_of(X), labels[rows], sizes)
+        names = self.dataset.features
+        rows = probe_rows(table[self.dataset.target].cat.codes.to_numpy(int), len(names))
+        probes = {name: table[name].array[own] for name, own in zip(names, rows, strict=True)}
+        X = classifier.encoder.transform(pd.DataFrame(probes))
+        return scale_of(classifier.probabilities_of(X))
 
 
 @lru_cache(maxsize=2)

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit, logit, softmax
 from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_score
 
-from skewbench.algorithms.alignment import Alignment, scale_of
+from skewbench.algorithms.alignment import Alignment, probe_rows, scale_of
 from skewbench.algorithms.calibration import Calibration
 from skewbench.algorithms.operating_point import Goal
 
@@ -72,8 +72,15 @@ def test_of_three_classes_the_cheapest_is_taken():
 
 
 def test_alignment_undoes_a_fits_own_scale_and_keeps_its_ranking():
-    sizes, warped = np.bincount(TRUTH[SEEN]), expit(0.6 * logit(CHANCES) + 0.8)
-    scales = (scale_of(both(each[SEEN]), TRUTH[SEEN], sizes) for each in (warped, CHANCES))
+    warped = expit(0.6 * logit(CHANCES) + 0.8)
+    scales = (scale_of(both(each[SEEN])) for each in (warped, CHANCES))
     found = Alignment(*scales)(both(warped[NEW]))[:, 1]
     assert np.quantile(np.abs(logit(found) - logit(CHANCES[NEW])), 0.98) < 0.05
     assert (np.diff(found[np.argsort(warped[NEW])]) > 0).all()
+
+
+def test_a_probe_mixes_two_rows_of_one_class_and_never_of_the_rarest():
+    labels = RNG.permutation(np.repeat([0, 1, 2], [300, 20, 100]))
+    rows = probe_rows(labels, 12)
+    assert (labels[rows] == labels[rows[0]]).all() and set(labels[rows[0]]) == {0, 2}
+    assert np.mean([len(set(probe)) == 2 for probe in rows.T]) > 0.9
