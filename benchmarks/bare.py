@@ -27,7 +27,7 @@ def main() -> None:
         plan = make_plan(study, workspace)
         trainings = threads.map(Trainer(workspace, executor, True, lambda: None).train, plan.work)
         evaluations = [
-            evaluate(each.dataset, each.splits, [training], workspace)[0]
+            evaluate(each.dataset, each.splits, [training], workspace, plan.study)[0]
             for each, training in zip(plan.work, trainings, strict=True)
         ]
     fields = {"datasets": plan.datasets, "splits": plan.splits, "evaluations": evaluations}

@@ -66,7 +66,7 @@ def evaluated(dataset, method, workspace, repeats=2, executor=None, **settings):
     splits = draw_splits(dataset, study.splitting or Splitting(repeats=repeats), 0, workspace)
     (work,) = assignments(study, [dataset], {dataset.name: splits}, workspace)
     training = Trainer(workspace, executor or InProcess(), False, lambda: None).train(work)
-    return evaluate(dataset, splits, [training], workspace)[0]
+    return evaluate(dataset, splits, [training], workspace, study)[0]
 
 
 def skewbench(*arguments, cwd, **options):

@@ -15,7 +15,6 @@ from skewbench.tasks.train.held_out import HeldOutRows, completed
 from skewbench.tasks.workspace import Workspace
 
 RECALLS = np.linspace(0, 1, 101)
-_PLAIN = Study.model_validate({"datasets": ["glass"]})
 SCORE_COLUMNS = ["dataset", "method", "split", "metric", "score"]
 
 
@@ -24,7 +23,7 @@ def evaluate(
     splits: Splits,
     trainings: list[TrainingResult],
     workspace: Workspace,
-    study: Study = _PLAIN,
+    study: Study,
 ) -> list[Evaluation]:
     """A split whose test rows are all of one class is scored for no method."""
     rows, goal = HeldOutRows.load(dataset, splits, workspace), goal_of(study, dataset)

@@ -45,7 +45,7 @@ def run(workspace, tmp_path):
         plan = make_plan(Study(datasets=datasets, methods=methods, **settings), workspace, None)
         trainer = Trainer(workspace, InProcess(), False, lambda: None)
         evaluations = [
-            evaluate(work.dataset, work.splits, [trainer.train(work)], workspace)[0]
+            evaluate(work.dataset, work.splits, [trainer.train(work)], workspace, plan.study)[0]
             for work in plan.work
         ]
         found = {"datasets": plan.datasets, "splits": plan.splits, "evaluations": evaluations}
