@@ -42,6 +42,8 @@ def map_rows(
     function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_threads: int
 ) -> np.ndarray:
     """`function(X)`, a batch of rows at a time, which also bounds its memory."""
+    if len(X) <= _BATCH_ROWS:
+        return function(X)
     starts = range(0, len(X), _BATCH_ROWS)
     calls = [partial(function, X[start : start + _BATCH_ROWS]) for start in starts]
     return np.concatenate(in_threads(calls, n_threads))

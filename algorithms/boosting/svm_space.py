@@ -7,7 +7,7 @@ import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.svm.kernels import GAUSSIAN, centre_of, lift
-from skewbench.algorithms.svm.machine import Machine, labels_from, lifted_blocks
+from skewbench.algorithms.svm.machine import Machine, machine_labels
 
 # Rounding in a decision grows with C and with the rows' squared lengths. Up to this product, that
 # of single precision is of the order of the solver's tolerance.
@@ -37,4 +37,4 @@ class SVMSpace:
 
 def svm_labels(machines: list[Machine], vectors: np.ndarray, points: np.ndarray) -> Ints:
     """[machine, point], for machines that share their support vectors."""
-    return labels_from(machines, lifted_blocks(GAUSSIAN, 1.0, vectors, points))
+    return machine_labels(machines, GAUSSIAN, 1.0, vectors, points)

@@ -8,8 +8,8 @@ import numpy as np
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.algorithms.compiled import compiled, inlined, unsigned
-from skewbench.algorithms.svm.gram import ABSENT, Gram, take_points
-from skewbench.algorithms.svm.kernels import kernel_into
+from skewbench.algorithms.svm.gram import ABSENT, Gram
+from skewbench.algorithms.svm.kernels import as_columns, as_rows, kernel_into
 
 
 @compiled
@@ -39,18 +39,11 @@ def _assign_places(gram: Gram, rows: Ints, working: Ints) -> tuple[Ints, Ints]:
 @inlined
 def _compute_places(gram: Gram, rows: Ints, places: Ints) -> None:
     """Compute the block's rows at `places` from the points."""
-    precision, wanted = gram.points.dtype, np.empty_like(places)
-    columns = np.empty((gram.points.shape[1], len(rows)), precision)
-    for feature in range(len(columns)):
-        for column, row in enumerate(rows):
-            columns[feature, column] = gram.columns[feature, unsigned(row)]
+    wanted = np.empty_like(places)
     for at, place in enumerate(places):
         wanted[at] = rows[place]
-    computed = gram.scratch.view(precision)[: len(places) * len(rows)].reshape(len(places), -1)
-    kernel_into(computed, gram.kind, gram.gamma, take_points(gram.points, wanted), columns)
-    for at, place in enumerate(places):
-        for column in range(len(rows)):
-            gram.block[place, column] = computed[at, column]
+    left = as_rows(gram.kind, gram.gamma, gram.points, wanted)
+    kernel_into(gram.block, places, left, as_columns(gram.points, rows), len(rows))
 
 
 @compiled

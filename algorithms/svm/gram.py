@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, inlined, span, unsigned
-from skewbench.algorithms.svm.kernels import kernel_into
+from skewbench.algorithms.compiled import compiled, inlined, span
+from skewbench.algorithms.svm.kernels import as_rows, kernel_into
 
 ABSENT = -1
-# Rows computed in one matrix product: enough for its speed, few enough to stay in cache.
-_BATCH = 64
+# Rows computed together: whole tiles, and few enough to be still in cache when they are used.
+_BATCH = 48
 
 
 class Gram(NamedTuple):
     kind: int
     gamma: float
     points: np.ndarray  # lifted, one a row; the kernel is in their precision, single or double
-    columns: np.ndarray  # the same, one a column
+    columns: np.ndarray  # the same, from `as_columns`
     store: np.ndarray  # a kernel row in each slot
     slot_of_row: Ints
     row_in_slot: Ints
@@ -28,29 +28,19 @@ class Gram(NamedTuple):
     stop: np.ndarray  # one flag; once another thread sets it, long loops give up
 
 
-@compiled
-def take_points(points: np.ndarray, rows: Ints) -> np.ndarray:
-    taken = np.empty((len(rows), points.shape[1]), points.dtype)
-    for place, row in enumerate(rows):
-        for feature in range(points.shape[1]):
-            taken[place, feature] = points[unsigned(row), feature]
-    return taken
-
-
 @inlined
-def _compute_rows(gram: Gram, rows: Ints) -> np.ndarray:
-    """Compute rows into the next slots, which must not run past the end of the store."""
-    first = gram.next_slot[0]
+def _compute_rows(gram: Gram, rows: Ints) -> Ints:
+    """Compute rows into the next slots, and return those."""
+    slots = np.empty_like(rows)
     for place in range(len(rows)):
-        evicted = gram.row_in_slot[first + place]
-        if evicted != ABSENT:
-            gram.slot_of_row[evicted] = ABSENT
-        gram.row_in_slot[first + place] = rows[place]
-        gram.slot_of_row[rows[place]] = first + place
-    gram.next_slot[0] = (first + len(rows)) % len(gram.store)
-    block = gram.store[first : first + len(rows)]
-    kernel_into(block, gram.kind, gram.gamma, take_points(gram.points, rows), gram.columns)
-    return block
+        slot = slots[place] = gram.next_slot[0]
+        gram.next_slot[0] = slot + 1 if slot + 1 < len(gram.store) else 0
+        if gram.row_in_slot[slot] != ABSENT:
+            gram.slot_of_row[gram.row_in_slot[slot]] = ABSENT
+        gram.row_in_slot[slot], gram.slot_of_row[rows[place]] = rows[place], slot
+    left = as_rows(gram.kind, gram.gamma, gram.points, rows)
+    kernel_into(gram.store, slots, left, gram.columns, len(gram.points))
+    return slots
 
 
 @compiled
@@ -87,9 +77,9 @@ def subtract_kernel_rows(target: Floats, gram: Gram, rows: Ints, factors: Floats
     change = np.zeros(len(target), gram.store.dtype)
     subtract_rows(change, gram.store, sources[:n_stored], ordered)
     while back < len(rows) and not gram.stop[0]:
-        count = min(_BATCH, len(rows) - back, len(gram.store) - gram.next_slot[0])
-        block = _compute_rows(gram, sources[back : back + count])
-        subtract_rows(change, block, np.arange(count), ordered[back:])
+        count = min(_BATCH, len(rows) - back, len(gram.store))
+        slots = _compute_rows(gram, sources[back : back + count])
+        subtract_rows(change, gram.store, slots, ordered[back:])
         back += count
     for column in range(len(target)):
         target[column] += change[column]

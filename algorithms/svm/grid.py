@@ -14,7 +14,8 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.folds import Fold, by_matrix
 from skewbench.algorithms.metrics import geometric_mean
-from skewbench.algorithms.svm.machine import Machine, kernel_blocks, labels_from
+from skewbench.algorithms.svm.kernels import centre_of, lift
+from skewbench.algorithms.svm.machine import Machine, machine_labels
 from skewbench.algorithms.svm.memberships import MembershipInputs, class_costs
 from skewbench.algorithms.svm.one_vs_one import Path, fit_path, winners
 from skewbench.algorithms.svm.sample import Sample, Subset
@@ -132,8 +133,9 @@ class GridScorer:
             Machine.from_coefs(coefs.take(used, axis=1), intercepts, rows.labels[used])
             for coefs, intercepts in zip(path.coefs, path.intercepts, strict=True)
         ]
-        blocks = kernel_blocks(self.kernel, rows.gram.gamma, rows.X[used], X[held])
-        return labels_from(machines, blocks)
+        gram = rows.gram
+        points = lift(X[held], centre_of(rows.X), 1.0, gram.points.dtype)
+        return machine_labels(machines, gram.kind, gram.gamma, gram.points[used], points)
 
 
 def _judge(truth: Ints, weights: Floats) -> Callable[[Ints], Floats]:

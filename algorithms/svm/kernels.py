@@ -1,25 +1,40 @@
 """Blocks of the Gaussian and Laplacian kernels."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled, inlined, span, unsigned
-from skewbench.algorithms.svm.exponential import raise_two_to
-from skewbench.algorithms.svm.strip_product import STRIP_BYTES, strip_product
+from skewbench.algorithms.svm.tile import (
+    ABSOLUTE_DIFFERENCES,
+    PRODUCT,
+    SPARSE_PRODUCT,
+    SQUARED_DIFFERENCES,
+    TILE_ROWS,
+    VECTOR_BYTES,
+    kernel_tile,
+)
 
 GAUSSIAN, LAPLACIAN, PRECOMPUTED = range(3)
 KINDS = {"rbf": GAUSSIAN, "laplacian": LAPLACIAN, "precomputed": PRECOMPUTED}
 
-# Up to this many multiplications, OpenBLAS may skip repacking the matrices, a third of its time.
-_SMALL_PRODUCT, _FEWEST_ROWS = 10**6, 8
-_SPARSE_SHARE = 0.6  # with more cells than this that are not 0, BLAS is the quicker
-_TILE_ROWS, _CACHE_LINE = 8, 64
+_SPARSE_SHARE = 0.55  # with more cells than this that are not 0, skipping the rest does not pay
+_PANEL_BYTES = 20_000  # of columns, which stay in the nearest cache while all rows pass over them
 # Past these exponents of a point's own square, the product's rounding would show in the kernel.
 _FAR_IN_SINGLE, _FAR_IN_DOUBLE = 1e3, 1e6
 _CENTRE_ROWS = 32
+
+
+class Rows(NamedTuple):
+    """The points that give a block of the kernel its rows, and how to compute each tile of them."""
+
+    points: np.ndarray
+    chosen: Ints
+    scale: float  # from a distance to a power of two
+    tiles: Ints  # [tile, its way or its number of terms]
+    features: np.ndarray  # as in `kernel_tile`
 
 
 def centre_of(X: Floats) -> Floats:
@@ -50,100 +65,77 @@ def _lift_into(points: np.ndarray, centred: Floats, scale: float) -> None:
 
 
 @compiled
-def _terms(left: np.ndarray, scale: float) -> tuple[Ints, Ints, np.ndarray]:
-    """Each row as scale * (-2x, 1, |x|^2), without its zeros: where it ends, places and factors."""
-    n_features, count = left.shape[1] - 2, 0
-    ends, places = np.empty(len(left) + 1, np.int64), np.empty(left.size, np.int64)
-    factors = np.empty(left.size, left.dtype)
-    for row in range(len(left)):
-        ends[row] = count
-        for feature in range(n_features):
-            places[unsigned(count)] = feature
-            factors[unsigned(count)] = -2 * scale * left[row, feature]
-            count += left[row, feature] != 0
-        places[count], factors[count] = n_features, scale
-        places[count + 1], factors[count + 1] = n_features + 1, scale * left[row, n_features]
-        count += 2
-    ends[-1] = count
-    return ends, places, factors
+def as_columns(points: np.ndarray, chosen: Ints) -> np.ndarray:
+    """Lifted points as (-2x, 1, |x|^2), in flat strips of [feature, one vector of points]."""
+    width, lanes = points.shape[1], VECTOR_BYTES // points.itemsize
+    count = (len(chosen) + lanes - 1) // lanes * lanes
+    room = np.empty(count * width + lanes, points.dtype)
+    strips = room[(-np.int64(room.ctypes.data) % VECTOR_BYTES) // points.itemsize :]
+    for column in range(count):
+        row, lane = unsigned(chosen[min(column, len(chosen) - 1)]), column & (lanes - 1)
+        at = (column - lane) * width + lane
+        for feature in range(width - 2):
+            strips[unsigned(at + feature * lanes)] = -(points[row, feature] + points[row, feature])
+        strips[at + (width - 2) * lanes] = 1
+        strips[at + (width - 1) * lanes] = points[row, width - 2]
+    return strips
 
 
 @compiled
-def _gaussian_by_strips(
-    out: np.ndarray, terms: tuple[Ints, Ints, np.ndarray], right: np.ndarray
-) -> None:
-    """A strip of `right` stays in the nearest cache while every row passes over it."""
-    (ends, places, factors), lanes = terms, STRIP_BYTES // right.itemsize
-    room = np.empty((len(right) + _TILE_ROWS + 1) * lanes, right.dtype)
-    aligned = room[(_CACHE_LINE - np.int64(room.ctypes.data) % _CACHE_LINE) // right.itemsize :]
-    tile, strip = aligned[: _TILE_ROWS * lanes], aligned[_TILE_ROWS * lanes :]
-    for start in range(0, right.shape[1], lanes):
-        width = min(lanes, right.shape[1] - start)
-        for feature in range(len(right)):
-            for lane in span(0, width):
-                strip[unsigned(feature * lanes) + lane] = right[feature, unsigned(start) + lane]
-            for lane in span(width, lanes):
-                strip[unsigned(feature * lanes) + lane] = 0
-        for first in range(0, len(ends) - 1, _TILE_ROWS):
-            height = min(_TILE_ROWS, len(ends) - 1 - first)
-            for at in range(height):
-                own = ends[first + at], ends[first + at + 1]
-                strip_product(tile, at, strip, places, factors, own)  # type: ignore[call-arg]
-            raise_two_to(tile[: height * lanes])
-            for at in range(height):
-                for lane in span(0, width):
-                    out[first + at, unsigned(start) + lane] = tile[unsigned(at * lanes) + lane]
-
-
-@compiled
-def _gaussian_by_blas(out: np.ndarray, scale: float, left: np.ndarray, right: np.ndarray) -> None:
-    n_features, mirrored = left.shape[1] - 2, np.empty_like(left)
-    for row in range(len(left)):
-        for feature in range(n_features):
-            mirrored[row, feature] = -2 * scale * left[row, feature]
-        mirrored[row, n_features] = scale
-        mirrored[row, n_features + 1] = scale * left[row, n_features]
-    step = _SMALL_PRODUCT // max(right.size, 1)
-    step = step if step >= _FEWEST_ROWS else len(left) + 1
-    for start in range(0, len(left), step):
-        part = out[start : start + step]
-        np.dot(mirrored[start : start + step], right, part)
-        raise_two_to(part.reshape(-1))
+def as_rows(kind: int, gamma: float, points: np.ndarray, chosen: Ints) -> Rows:
+    width, scale = points.shape[1], -gamma / math.log(2)
+    far = _FAR_IN_SINGLE if points.itemsize == 4 else _FAR_IN_DOUBLE
+    tiles = np.empty(((len(chosen) + TILE_ROWS - 1) // TILE_ROWS, 2), np.int64)
+    features = np.empty(len(tiles) * TILE_ROWS * width, np.uint32)
+    for tile in range(len(tiles)):
+        first, n_terms, is_far = tile * TILE_ROWS, 0, False
+        for at in span(first, min(first + TILE_ROWS, len(chosen))):
+            row, count = unsigned(chosen[at]), 0
+            for feature in range(width):
+                count += points[row, feature] != 0
+            n_terms, is_far = max(n_terms, count), is_far | (-scale * points[row, -2] >= far)
+        if kind != GAUSSIAN or is_far:
+            way = SQUARED_DIFFERENCES if kind == GAUSSIAN else ABSOLUTE_DIFFERENCES
+            n_terms = width - 2
+        elif n_terms > _SPARSE_SHARE * width:
+            way, n_terms = PRODUCT, width
+        else:
+            way = SPARSE_PRODUCT
+            for at in range(TILE_ROWS):
+                row = chosen[min(first + at, len(chosen) - 1)]
+                _list_features(points, row, features, first * width + at, n_terms)
+        tiles[tile, 0], tiles[tile, 1] = way, n_terms
+    return Rows(points, chosen, scale, tiles, features)
 
 
 @inlined
-def _is_sparse(points: np.ndarray) -> bool:
-    count, n_rows = 0, min(len(points), _FEWEST_ROWS)
-    for row in range(n_rows):
-        for feature in range(points.shape[1]):
-            count += points[row, feature] != 0
-    return count <= _SPARSE_SHARE * n_rows * points.shape[1]
+def _list_features(points: np.ndarray, row: int, features: np.ndarray, at: int, count: int) -> None:
+    """Those in which the row is not 0, and then, to make up the count, one in which it is."""
+    end, a_zero = at + count * TILE_ROWS, 0
+    for feature in range(points.shape[1]):
+        is_zero = points[unsigned(row), feature] == 0
+        features[unsigned(at)] = feature
+        at, a_zero = at + (0 if is_zero else TILE_ROWS), feature if is_zero else a_zero
+    for rest in range(at, end, TILE_ROWS):
+        features[unsigned(rest)] = a_zero
 
 
 @compiled
-def _row_by_differences(
-    out: np.ndarray, kind: int, scale: float, point: np.ndarray, right: np.ndarray
-) -> None:
-    for column in range(len(out)):
-        out[column] = 0.0
-    for feature in range(len(point) - 2):
-        for column in range(len(out)):
-            apart = abs(point[feature] - right[feature, column])
-            out[column] += scale * (apart * apart if kind == GAUSSIAN else apart)
-    raise_two_to(out)
+def kernel_into(out: np.ndarray, places: Ints, rows: Rows, columns: np.ndarray, count: int) -> None:
+    """Put the kernel between `rows` and `count` of `columns` at those `places` of `out`."""
+    points, chosen, scale, tiles, features = rows
+    n_strips = max(1, _PANEL_BYTES // (VECTOR_BYTES * points.shape[1]))
+    step = n_strips * (VECTOR_BYTES // points.itemsize)
+    for start in range(0, count, step):
+        for at in range(len(tiles)):
+            tile = at * TILE_ROWS, start, min(start + step, count), tiles[at, 0], tiles[at, 1]
+            kernel_tile(out, places, points, chosen, features, columns, tile, scale)  # type: ignore[call-arg]
 
 
 @compiled
-def kernel_into(
-    out: np.ndarray, kind: int, gamma: float, left: np.ndarray, right: np.ndarray
-) -> None:
-    """The kernel between lifted points, one in each row of `left` and each column of `right`."""
-    scale = -gamma / math.log(2)
-    if kind == GAUSSIAN and _is_sparse(left):
-        _gaussian_by_strips(out, _terms(left, scale), right)
-    elif kind == GAUSSIAN:
-        _gaussian_by_blas(out, scale, left, right)
-    far = _FAR_IN_SINGLE if left.itemsize == 4 else _FAR_IN_DOUBLE
-    for row in range(len(left)):
-        if kind != GAUSSIAN or -scale * left[row, -2] >= far:
-            _row_by_differences(out[row], kind, scale, left[row], right)
+def kernel_between(kind: int, gamma: float, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """As [point of `left`, point of `right`], both lifted."""
+    out, places = np.empty((len(left), len(right)), left.dtype), np.arange(len(left))
+    columns = as_columns(right, np.arange(len(right)))
+    kernel_into(out, places, as_rows(kind, gamma, left, places), columns, len(right))
+    return out

@@ -2,17 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.gram import subtract_rows
-from skewbench.algorithms.svm.kernels import KINDS, centre_of, kernel_into, lift
+from skewbench.algorithms.svm.kernels import (
+    KINDS,
+    as_columns,
+    as_rows,
+    centre_of,
+    kernel_between,
+    kernel_into,
+    lift,
+)
 from skewbench.algorithms.svm.one_vs_one import Path, cast_votes, winners
+from skewbench.algorithms.threads import map_rows
 
-_BLOCK_ENTRIES = 1 << 18
-_STRIDE = 192  # a multiple of the rows that vectorised loops and strips take at once
+_BLOCK_BYTES = 1 << 18
+_STRIDE = 64  # a multiple of the rows that vectorised loops and strips take at once
 
 
 @dataclass
@@ -37,8 +47,11 @@ class Machine:
 
     def decide(self, block: np.ndarray) -> tuple[Floats, Floats]:
         """The pairs' decisions [pair, row] and their ballots, from a block of the kernel."""
-        places = self.support[self.terms]
-        return _decide(block, self.ends, places, self.coefs, self.intercepts, self.n_classes)
+        decisions = np.empty((len(self.ends), block.shape[1]))
+        ballots = np.zeros((2, self.n_classes, block.shape[1]))
+        places, factors = self.support[self.terms], self.coefs.astype(block.dtype, copy=False)
+        _decide(block, self.ends, places, factors, self.intercepts, decisions, ballots)
+        return decisions, ballots
 
 
 @compiled
@@ -81,29 +94,71 @@ def _by_pair(coefs: Floats, labels: Ints) -> tuple[Ints, Ints, Ints, Floats]:
 
 @compiled
 def _decide(
-    block: np.ndarray, ends: Ints, places: Ints, coefs: Floats, intercepts: Floats, n_classes: int
-) -> tuple[Floats, Floats]:
-    decisions = np.empty((len(ends), block.shape[1]))
-    ballots, sums = np.zeros((2, n_classes, block.shape[1])), np.empty(block.shape[1], block.dtype)
-    factors, pair, start = coefs.astype(block.dtype), 0, 0
-    for first in range(n_classes):
-        for second in range(first + 1, n_classes):
-            sums[:] = 0
+    block: np.ndarray,
+    ends: Ints,
+    places: Ints,
+    factors: np.ndarray,
+    intercepts: Floats,
+    decisions: Floats,
+    ballots: Floats,
+) -> None:
+    """Fill in the last two, for as many of the block's columns as they have room for."""
+    sums, pair, start = np.empty(decisions.shape[1], block.dtype), 0, 0
+    for first in range(ballots.shape[1]):
+        for second in range(first + 1, ballots.shape[1]):
+            for row in range(len(sums)):
+                sums[row] = 0
             subtract_rows(sums, block, places[start : ends[pair]], factors[start : ends[pair]])
             for row in range(len(sums)):
                 decisions[pair, row] = intercepts[pair] - sums[row]
             cast_votes(ballots, first, second, decisions[pair])
             pair, start = pair + 1, ends[pair]
-    return decisions, ballots
 
 
-def labels_from(machines: list[Machine], blocks: Iterator[np.ndarray]) -> Ints:
-    """[machine, row], from the kernel of the support vectors that the machines share."""
-    labels = [np.empty((len(machines), 0), np.int64)]
-    for block in blocks:
-        ballots = np.array([machine.decide(block)[1] for machine in machines])
-        labels.append(winners(ballots, np.arange(block.shape[1])))
-    return np.concatenate(labels, axis=1)
+def machine_labels(
+    machines: list[Machine], kind: int, gamma: float, vectors: np.ndarray, points: np.ndarray
+) -> Ints:
+    """[machine, point], for machines that share their support vectors. Both are lifted."""
+    stacked = (
+        np.array([each.ends for each in machines]),
+        np.concatenate([each.support[each.terms] for each in machines]),
+        np.concatenate([each.coefs for each in machines], dtype=vectors.dtype),
+        np.array([each.intercepts for each in machines]),
+    )
+    sizes = machines[0].n_classes, _block_width(vectors.itemsize * len(vectors))
+    return map_rows(partial(_labels, *stacked, *sizes, kind, gamma, vectors), points, 1).T
+
+
+@compiled
+def _labels(
+    ends: Ints,
+    places: Ints,
+    factors: np.ndarray,
+    intercepts: Floats,
+    n_classes: int,
+    width: int,
+    kind: int,
+    gamma: float,
+    vectors: np.ndarray,
+    points: np.ndarray,
+) -> Ints:
+    """[point, machine], from the kernel of `width` points at a time."""
+    labels, every = np.empty((len(points), len(ends)), np.int64), np.arange(len(vectors))
+    left = as_rows(kind, gamma, vectors, every)
+    block = np.empty((len(vectors), min(width, len(points))), vectors.dtype)
+    for start in range(0, len(points), width):
+        count, first = min(width, len(points) - start), 0
+        some = np.arange(count)
+        kernel_into(block, every, left, as_columns(points[start:], some), count)
+        decisions = np.empty((ends.shape[1], count))
+        for at in range(len(ends)):
+            ballots = np.zeros((1, 2, n_classes, count))
+            own_places, own_factors = places[first:], factors[first:]
+            _decide(block, ends[at], own_places, own_factors, intercepts[at], decisions, ballots[0])
+            found, first = winners(ballots, some), first + ends[at, -1]
+            for row in range(count):
+                labels[start + row, at] = found[0, row]
+    return labels
 
 
 def kernel_blocks(kernel: str, gamma: float, vectors: np.ndarray, X: Floats) -> Iterator[Floats]:
@@ -111,23 +166,13 @@ def kernel_blocks(kernel: str, gamma: float, vectors: np.ndarray, X: Floats) -> 
 
     With a precomputed kernel, `vectors` are the support vectors' columns in X.
     """
+    width = 3 * _block_width(X.itemsize * len(vectors))  # each block costs a call from Python
+    parts = (X[start : start + width] for start in range(0, len(X), width))
     if kernel == "precomputed":
-        return (np.ascontiguousarray(part[:, vectors].T) for part in _parts(X, len(vectors)))
-    centre = centre_of(vectors)
-    return lifted_blocks(KINDS[kernel], gamma, lift(vectors, centre), lift(X, centre))
+        return (np.ascontiguousarray(part[:, vectors].T) for part in parts)
+    left = lift(vectors, centre := centre_of(vectors))
+    return (kernel_between(KINDS[kernel], float(gamma), left, lift(part, centre)) for part in parts)
 
 
-def lifted_blocks(
-    kind: int, gamma: float, vectors: np.ndarray, points: np.ndarray
-) -> Iterator[np.ndarray]:
-    for part in _parts(points, len(vectors)):
-        block = np.empty((len(vectors), len(part)), vectors.dtype)
-        kernel_into(block, kind, gamma, vectors, part.T.copy())
-        yield block
-
-
-def _parts(X: np.ndarray, n_vectors: int) -> Iterator[np.ndarray]:
-    # Each part reads every vector again, which for wide rows costs more than leaving the cache.
-    fewest = 1 if X.shape[1] < 100 else 2
-    step = _STRIDE * max(fewest, min(1024, _BLOCK_ENTRIES // max(1, n_vectors)) // _STRIDE)
-    return (X[start : start + step] for start in range(0, len(X), step))
+def _block_width(column_bytes: int) -> int:
+    return _STRIDE * max(1, min(512, _BLOCK_BYTES // max(1, column_bytes)) // _STRIDE)

@@ -9,8 +9,7 @@ from functools import partial
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled
-from skewbench.algorithms.svm.gram import take_points
+from skewbench.algorithms.compiled import compiled, unsigned
 from skewbench.algorithms.svm.kernels import GAUSSIAN
 from skewbench.algorithms.svm.machine import Machine, by_class
 from skewbench.algorithms.svm.one_vs_one import check_gap, is_long
@@ -53,7 +52,7 @@ def _fit_pairs(
             # With no rows on one side, the other side wins everywhere.
             intercept = float(np.sign(len(positives) - len(negatives)))
             if len(negatives) and len(positives):
-                gram = empty_gram(memory, GAUSSIAN, 1.0, take_points(points, rows))
+                gram = empty_gram(memory, GAUSSIAN, 1.0, _take_points(points, rows))
                 intercept, gap = solve_afresh(gram, dual, tol)
                 worst_gap = max(worst_gap, gap)
             for index, row in enumerate(rows):
@@ -82,3 +81,12 @@ def _cold_dual(rows: Ints, n_negative: int, bounds: Floats) -> Dual:
         else:
             signs[index], upper[index] = 1.0, bounds[row]
     return Dual(np.arange(len(rows)), signs, lower, upper, beta, outputs)
+
+
+@compiled
+def _take_points(points: np.ndarray, rows: Ints) -> np.ndarray:
+    taken = np.empty((len(rows), points.shape[1]), points.dtype)
+    for place, row in enumerate(rows):
+        for feature in range(points.shape[1]):
+            taken[place, feature] = points[unsigned(row), feature]
+    return taken

@@ -22,7 +22,7 @@ from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled, compiled_sums, inlined, unsigned
 from skewbench.algorithms.svm.block import load_block
 from skewbench.algorithms.svm.gram import Gram, subtract_kernel_rows
-from skewbench.algorithms.svm.kernels import kernel_into
+from skewbench.algorithms.svm.kernels import as_rows, kernel_into
 from skewbench.algorithms.svm.newton import optimise_free_set
 from skewbench.algorithms.svm.smo import Subproblem, optimise_pairs
 from skewbench.algorithms.svm.working_set import ordered, unordered, working_set
@@ -114,7 +114,8 @@ def solve(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
 def solve_afresh(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     """`solve` for all the rows of an empty Gram, from beta = 0. A few are not worth shrinking."""
     if len(dual.rows) <= min(_FEW_ROWS, len(gram.block)):
-        kernel_into(gram.block, gram.kind, gram.gamma, gram.points, gram.columns)
+        left = as_rows(gram.kind, gram.gamma, gram.points, dual.rows)
+        kernel_into(gram.block, dual.rows, left, gram.columns, len(dual.rows))
         residual = dual.signs.astype(gram.block.dtype)
         problem = Subproblem(gram.block, dual.lower, dual.upper, dual.beta, residual)
         _solve_dense(problem, 0.99 * tol, gram.scratch)

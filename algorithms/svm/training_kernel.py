@@ -8,7 +8,7 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.gram import ABSENT, Gram
-from skewbench.algorithms.svm.kernels import KINDS, PRECOMPUTED, centre_of, lift
+from skewbench.algorithms.svm.kernels import KINDS, PRECOMPUTED, as_columns, centre_of, lift
 from skewbench.algorithms.threads import new_stop_flag
 
 DEFAULT_MEMORY_MB = 2048
@@ -49,17 +49,13 @@ def reserve(size: int, memory_mb: float, precision: Any = np.float64) -> Memory:
 @compiled
 def empty_gram(memory: Memory, kind: int, gamma: float, points: np.ndarray) -> Gram:
     """The Gram matrix of lifted `points`. It takes over the memory from any before it."""
-    size, width = points.shape
+    size = len(points)
     side, n_slots = min(size, int(len(memory.block) ** 0.5)), min(size, len(memory.store) // size)
-    columns = np.empty((width, size), points.dtype)
-    for row in range(size):
-        for feature in range(width):
-            columns[feature, row] = points[row, feature]
     return Gram(
         kind,
         gamma,
         points,
-        columns,
+        as_columns(points, np.arange(size)),
         memory.store[: n_slots * size].reshape(n_slots, size),
         np.full(size, ABSENT),
         np.full(n_slots, ABSENT),

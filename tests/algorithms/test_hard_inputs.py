@@ -15,7 +15,7 @@ from helpers import blobs
 from skewbench import algorithms
 from skewbench.algorithms import FuzzySVC, FuzzySVCCV, WHMBoostClassifier
 from skewbench.algorithms.fallback import FallbackWarning
-from skewbench.algorithms.svm.kernels import GAUSSIAN, kernel_into, lift
+from skewbench.algorithms.svm.kernels import GAUSSIAN, kernel_between, lift
 from skewbench.algorithms.threads import plain_interrupts
 
 
@@ -96,7 +96,6 @@ def test_the_kernel_of_mostly_zero_rows_is_that_of_any_rows(seed, precision):
     left, right = (rng.normal(size=(count, width)) for count in (n_left, n_right))
     left *= rng.random(left.shape) < 0.2
     points, columns = (lift(each, np.zeros(width), 1.0, precision) for each in (left, right))
-    found = np.empty((n_left, n_right), precision)
-    kernel_into(found, GAUSSIAN, 0.01, points, columns.T.copy())
+    found = kernel_between(GAUSSIAN, 0.01, points, columns)
     expected = np.exp(-0.01 * cdist(left, right, "sqeuclidean"))
     np.testing.assert_allclose(found, expected, atol=30 * np.finfo(precision).eps)

@@ -7,9 +7,8 @@ from sklearn.svm import SVC
 
 from skewbench.algorithms.svm import cholesky
 from skewbench.algorithms.svm.block import load_block
-from skewbench.algorithms.svm.exponential import raise_two_to
 from skewbench.algorithms.svm.gram import subtract_kernel_rows
-from skewbench.algorithms.svm.kernels import lift
+from skewbench.algorithms.svm.kernels import LAPLACIAN, kernel_between, lift
 from skewbench.algorithms.svm.machine import kernel_blocks
 from skewbench.algorithms.svm.one_vs_one import fit_path
 from skewbench.algorithms.svm.separate_pairs import fit_separately
@@ -91,9 +90,11 @@ def test_single_precision_is_enough_at_a_small_c(seed):
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_powers_of_two_are_numpys_to_a_few_bits(precision):
     exponents = np.linspace(-99, 0, 10_001, dtype=precision)
-    raise_two_to(powers := np.append(exponents, precision([0.01, -np.inf])))
-    np.testing.assert_allclose(powers[:-2], np.exp2(exponents), rtol=8 * np.finfo(precision).eps)
-    assert powers[-3] == powers[-2] == 1 and 0 <= powers[-1] < 1e-30
+    points = lift(np.append(exponents, -1e30)[:, None], np.zeros(1), 1.0, precision)
+    origin = points[-2:-1]
+    (powers,) = kernel_between(LAPLACIAN, np.log(2), origin, points)
+    np.testing.assert_allclose(powers[:-1], np.exp2(exponents), rtol=8 * np.finfo(precision).eps)
+    assert powers[-2] == 1 and 0 <= powers[-1] < 1e-30
 
 
 def test_an_indefinite_kernel_still_ends_at_a_stationary_point():
