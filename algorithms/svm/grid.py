@@ -23,7 +23,10 @@ from skewbench.algorithms.svm.training_kernel import TrainingKernel
 from skewbench.algorithms.threads import in_threads, new_stop_flag
 
 _LOOSENESS = 200  # times the tolerance
-_CONTENDERS = 3
+_CONTENDERS = 12
+_FEW_CELLS = 60  # solving so few twice would save nothing
+# With no more of a class in a fold, one row on the boundary can take that fold's G-mean to 0.
+_FEW_HELD_OUT = 3
 # In single precision, a decision's rounding is up to about this share of the largest bound.
 _SINGLE_ROUNDING = 2e-6
 _SINGLE_GAMMAS = 1e-20, 1e20  # beyond these, the squares of features that suit them do not fit
@@ -62,7 +65,7 @@ class GridScorer:
         """A row for each cell: C, gamma, decay, mean G-mean, mean balanced accuracy."""
         cells = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, 3)
         every = np.ones(len(cells), dtype=bool)
-        is_exact = every & (len(cells) <= 4 * _CONTENDERS)
+        is_exact = every & (len(cells) <= _FEW_CELLS or self._has_few_held_out())
         scores = self._means(grid, every, self.tol * (1 if is_exact.all() else _LOOSENESS))
         while not is_exact[(order := ranking(scores))[0]]:
             wanted = np.zeros_like(every)
@@ -70,6 +73,11 @@ class GridScorer:
             scores[wanted] = self._means(grid, wanted, self.tol)[wanted]
             is_exact |= wanted
         return np.hstack([cells, scores])
+
+    def _has_few_held_out(self) -> bool:
+        labels = self.sample.data.labels
+        counts = (np.unique_counts(labels[fold.held]).counts for fold in self.sample.folds)
+        return any(each.min() <= _FEW_HELD_OUT for each in counts)
 
     def _means(self, grid: Grid, wanted: np.ndarray, tol: float) -> Floats:
         """[cell, G-mean or balanced accuracy] over the folds, for the cells that are `wanted`."""

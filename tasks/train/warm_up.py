@@ -40,7 +40,7 @@ class _Part(NamedTuple):
 
 _SVM = _Part(FuzzySVCCV([1], [1], refine=False), solver)
 _BOOSTED_SVM = _Part(WHMBoostClassifier(1, svm_share=1, random_state=0), separate_pairs)
-_LOOSE_SEARCH = _Part(FuzzySVCCV(gammas=[1], cv=2, refine=False), separate_pairs)
+_LOOSE_SEARCH = _Part(FuzzySVCCV(cv=2, refine=False), separate_pairs)
 _TREES = _Part(SMOTEBoostClassifier(1, random_state=0), tree)
 _PARTS = [_SVM, _BOOSTED_SVM, _TREES, _LOOSE_SEARCH]
 _ready: set[_Part] = set()

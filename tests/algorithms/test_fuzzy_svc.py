@@ -170,4 +170,13 @@ def test_a_large_grid_scores_every_cell_and_its_winner_exactly(seed):
     assert np.abs(scores - exact).mean() < 0.01
     assert model.best_score_ == pytest.approx(scores.max())
     assert model.best_score_ == pytest.approx(exact[scores.argmax()])
-    assert model.best_score_ > exact.max() - 0.015
+    assert model.best_score_ > exact.max() - 0.002
+
+
+def test_every_cell_is_exact_where_one_row_can_decide_a_folds_score():
+    X, y = blobs([80, 30, 10], spread=3, n_features=4)
+    usual, tight = (
+        FuzzySVCCV(membership=None, refine=False, tol=tol).fit(X, y).cv_results_["mean_test_score"]
+        for tol in (1e-3, 1e-7)
+    )
+    assert np.isclose(usual, tight).mean() > 0.95
