@@ -39,13 +39,15 @@ def in_threads[Result](
 
 
 def map_rows(
-    function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, n_threads: int
+    function: Callable[[np.ndarray], np.ndarray],
+    X: np.ndarray,
+    n_threads: int,
+    size: int = _BATCH_ROWS,
 ) -> np.ndarray:
     """`function(X)`, a batch of rows at a time, which also bounds its memory."""
-    if len(X) <= _BATCH_ROWS:
+    if len(X) <= size:
         return function(X)
-    starts = range(0, len(X), _BATCH_ROWS)
-    calls = [partial(function, X[start : start + _BATCH_ROWS]) for start in starts]
+    calls = [partial(function, X[start : start + size]) for start in range(0, len(X), size)]
     return np.concatenate(in_threads(calls, n_threads))
 
 

@@ -5,6 +5,7 @@ all the level's nodes, by the sum over both sides of (class weights squared) / (
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,15 @@ from skewbench.algorithms.boosting.sorted_columns import (
     unpacked,
 )
 from skewbench.algorithms.compiled import compiled, inlined, span, unsigned
+from skewbench.algorithms.threads import interruptibly, new_stop_flag
 
 LEAF = -1
 # Values closer than this are not split apart, as in scikit-learn.
 _TIE = np.float32(1e-7)
 # The lower side's sums come from subtraction, so a side lighter than this is rounding error.
 _LEAST_SHARE = 1e-10
+# Past so many cells times levels, a tree could keep Ctrl-C waiting.
+_LONG_SWEEPS, _USUAL_FULL_DEPTH = 10**7, 50
 _WEIGHT, _ABOVE, _ABOVE_SQUARES, _BELOW_SQUARES, _LAST, _BEST = range(6)
 
 
@@ -80,14 +84,17 @@ def _sweep(
     totals: Floats,
     sums: Floats,
     splits: tuple[Ints, Floats],
+    given_up: np.ndarray,
 ) -> None:
-    """Record each node's best feature and threshold in `splits`."""
+    """Record each node's best feature and threshold in `splits`, until that flag is set."""
     (node_of, labels, weights), (entries, lengths, least) = data, columns
     swept, squares = np.empty_like(totals), np.zeros(len(totals))
     for node in range(len(totals)):
         for label in range(totals.shape[1]):
             squares[node] += totals[node, label] ** 2
     for feature in feature_order:
+        if given_up[0]:
+            return
         swept.fill(0.0)
         for node in range(len(totals)):
             sums[node, _ABOVE] = sums[node, _ABOVE_SQUARES] = 0.0
@@ -126,6 +133,15 @@ def _weigh_level(
 
 
 @compiled
+def _mark_open(node_of: Ints, is_open: np.ndarray) -> int:
+    count = 0
+    for row in range(len(node_of)):
+        is_open[row] = node_of[row] != LEAF
+        count += is_open[row]
+    return count
+
+
+@compiled
 def _grow(
     X: np.ndarray,
     columns: SortedColumns,
@@ -134,25 +150,26 @@ def _grow(
     n_classes: int,
     max_depth: int,
     feature_order: Ints,
+    given_up: np.ndarray,
 ) -> tuple[Ints, Ints, Floats, Ints]:
     most = 2 * min(len(X), 1 << min(max_depth, 40))
     children, features = np.full((most, 2), LEAF), np.full(most, LEAF)
     thresholds, majority = np.zeros(most), np.zeros(most, np.int64)
     node_of = np.empty(len(X), np.int64)  # counted from the first node of the level
+    is_open = np.empty(len(X), np.bool_)
     for row in range(len(X)):
         node_of[row] = 0 if weights[row] > 0 else LEAF
-    start, stop, n_open = 0, 1, (node_of != LEAF).sum()
+    start, stop, n_open = 0, 1, _mark_open(node_of, is_open)
     for depth in range(max_depth + 1):
         totals, sums = np.zeros((stop - start, n_classes)), np.zeros((stop - start, 6))
         _weigh_level(node_of, labels, weights, totals, sums, majority[start:])
         if depth == max_depth or start == stop:
             break
         data, splits = (node_of, labels, weights), (features[start:], thresholds[start:])
-        is_open = node_of != LEAF
-        if is_open.sum() < n_open:
+        n_before, n_open = n_open, _mark_open(node_of, is_open)
+        if n_open < n_before:
             keep_only(columns, is_open)
-            n_open = is_open.sum()
-        _sweep(columns, feature_order, data, totals, sums, splits)
+        _sweep(columns, feature_order, data, totals, sums, splits, given_up)
         end = stop
         for node in range(start, stop):
             if features[node] != LEAF:
@@ -178,5 +195,6 @@ def grow_tree(
 ) -> Tree:
     """Fit single-precision `X`, whose first rows are `presorted`. Ties are broken at random."""
     depth, order = len(X) if max_depth is None else int(max_depth), rng.permutation(X.shape[1])
-    columns = extended(presorted, X, weights)
-    return Tree(*_grow(X, columns, labels, weights, int(labels.max()) + 1, depth, order))
+    columns, stop = extended(presorted, X, weights), new_stop_flag()
+    grow = partial(_grow, X, columns, labels, weights, int(labels.max()) + 1, depth, order, stop)
+    return Tree(*interruptibly(grow, stop, X.size * min(depth, _USUAL_FULL_DEPTH) > _LONG_SWEEPS))

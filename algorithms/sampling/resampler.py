@@ -1,6 +1,7 @@
 """Draws classes at any size: smaller by random under-sampling, larger by SMOTE."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from sklearn.neighbors import NearestNeighbors
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.fallback import note_fallback
+from skewbench.algorithms.threads import map_rows
+
+_PAIRED_CELLS = 2 * 10**9  # compared in one search for neighbours, during which Ctrl-C waits
 
 
 class Draw(NamedTuple):
@@ -117,9 +121,13 @@ def _between(X: Floats, ends: Ints, shares: Floats, is_categorical: np.ndarray) 
 def _nearest(points: Floats, count: int) -> Ints:
     # A tree starts at once, but in many dimensions it loses to matrix products.
     if points.shape[1] <= 12 or len(points) <= 200:
-        return KDTree(points).query(points, count + 1)[1][:, 1:]
-    search = NearestNeighbors(n_neighbors=count, algorithm="brute")
-    return search.fit(points - points.mean(axis=0)).kneighbors(return_distance=False)
+        query = partial(KDTree(points).query, k=count + 1)
+    else:
+        points = points - points.mean(axis=0)
+        query = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(points).kneighbors
+    # The nearest is the point itself, or a copy of it.
+    size = max(1, _PAIRED_CELLS // points.size)
+    return map_rows(lambda some: query(some)[1][:, 1:], points, 1, size)
 
 
 def _column_mask(columns: ArrayLike | None, n_features: int) -> np.ndarray:

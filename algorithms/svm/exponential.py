@@ -24,19 +24,28 @@ def _series(degree: int) -> list[float]:
     return [*slope.convert(kind=Polynomial).coef[::-1].tolist(), 1.0]
 
 
-def power_of_two(builder: Any, exponents: Any, bits: int) -> Any:
-    """2^round(x) times a polynomial. An x above 0 is taken for rounding error, and gives 1."""
-    reals, integers = exponents.type, ir.VectorType(ir.IntType(bits), exponents.type.count)
-    for comparison, limit in ((">", reals(float(_LEAST_EXPONENT))), ("<", reals(0.0))):
-        is_within = builder.fcmp_ordered(comparison, exponents, limit)
-        exponents = builder.select(is_within, exponents, limit)
-    mantissa = np.finfo(f"float{bits}").nmant
+def powers_of_two(builder: Any, vectors: list[Any], bits: int) -> list[Any]:
+    """2^round(x) times a polynomial. An x above 0 is taken for rounding error, and gives 1.
+
+    Each step is written for all the vectors before the next, so that they do not wait in line.
+    """
+    reals = vectors[0].type
+    integers, mantissa = (
+        ir.VectorType(ir.IntType(bits), reals.count),
+        np.finfo(f"f{bits // 8}").nmant,
+    )
+    for sign, limit in ((">", reals(float(_LEAST_EXPONENT))), ("<", reals(-0.0))):
+        vectors = [builder.select(builder.fcmp_ordered(sign, x, limit), x, limit) for x in vectors]
     # Adding this rounds a float to an integer, and leaves that integer in the low bits.
     rounder = reals(1.5 * 2**mantissa)
-    rounded = builder.fadd(exponents, rounder)
-    rest = builder.fsub(exponents, builder.fsub(rounded, rounder))
-    series, *terms = map(reals, _series(_DEGREE[bits]))
+    rounded = [builder.fadd(x, rounder) for x in vectors]
+    wholes = [builder.fsub(each, rounder) for each in rounded]
+    rests = list(map(builder.fsub, vectors, wholes, strict=True))
+    highest, *terms = map(reals, _series(_DEGREE[bits]))
+    sums = [highest] * len(vectors)
     for term in terms:
-        series = multiply_add(builder, series, rest, term)
-    whole = builder.shl(builder.bitcast(rounded, integers), integers(mantissa))
-    return builder.bitcast(builder.add(builder.bitcast(series, integers), whole), reals)
+        sums = [multiply_add(builder, *pair, term) for pair in zip(sums, rests, strict=True)]
+    shifts = [builder.shl(builder.bitcast(each, integers), integers(mantissa)) for each in rounded]
+    mantissas = [builder.bitcast(each, integers) for each in sums]
+    powers = map(builder.add, mantissas, shifts, strict=True)
+    return [builder.bitcast(each, reals) for each in powers]

@@ -20,7 +20,7 @@ from skewbench.algorithms.svm.tile import (
 GAUSSIAN, LAPLACIAN, PRECOMPUTED = range(3)
 KINDS = {"rbf": GAUSSIAN, "laplacian": LAPLACIAN, "precomputed": PRECOMPUTED}
 
-_SPARSE_SHARE = 0.55  # with more cells than this that are not 0, skipping the rest does not pay
+_SPARSE_SHARE = 0.4  # with more cells than this that are not 0, skipping the rest does not pay
 _PANEL_BYTES = 20_000  # of columns, which stay in the nearest cache while all rows pass over them
 # Past these exponents of a point's own square, the product's rounding would show in the kernel.
 _FAR_IN_SINGLE, _FAR_IN_DOUBLE = 1e3, 1e6

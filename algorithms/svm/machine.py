@@ -78,7 +78,11 @@ def _by_pair(coefs: Floats, labels: Ints) -> tuple[Ints, Ints, Ints, Floats]:
             is_support[row] |= coefs[rival, row] != 0
             n_terms += coefs[rival, row] != 0
     members, class_ends = by_class(labels, is_support, n_classes)
-    ends, places = np.empty(n_classes * (n_classes - 1) // 2, np.int64), np.cumsum(is_support) - 1
+    ends = np.empty(n_classes * (n_classes - 1) // 2, np.int64)
+    support, places, n_support = np.empty(len(labels), np.int64), np.empty(len(labels), np.int64), 0
+    for row in range(len(labels)):
+        support[n_support], places[row] = row, n_support
+        n_support += is_support[row]
     terms, values = np.empty(n_terms + 1, np.int64), np.empty(n_terms + 1)
     pair = count = 0
     for first in range(n_classes):
@@ -89,7 +93,7 @@ def _by_pair(coefs: Floats, labels: Ints) -> tuple[Ints, Ints, Ints, Floats]:
                     count += values[count] != 0
             ends[pair] = count
             pair += 1
-    return np.flatnonzero(is_support), ends, terms[:count], values[:count]
+    return support[:n_support], ends, terms[:count], values[:count]
 
 
 @compiled

@@ -40,7 +40,8 @@ class FuzzySVCCV(BaseFuzzySVC):
     """`FuzzySVC` with C, gamma and the decay rate chosen by the mean G-mean of the folds `cv`.
 
     Ties go to the better balanced accuracy, and then to the smaller C, gamma and decay rate.
-    The contenders are solved to `tol`, and the other cells of a large grid to 200 times that.
+    The twelve or more best cells are solved to `tol`, and the rest of a large grid to 200 times
+    that, unless a fold holds out three rows of a class or fewer.
     Memberships are computed within each fold. Other parameters are as in `FuzzySVC`.
 
     Parameters
@@ -176,10 +177,11 @@ class FuzzySVCCV(BaseFuzzySVC):
 def _check_scale(X: Floats, kernel: str, grid: Grid) -> None:
     """Warn if at every gamma the kernel takes all rows for strangers, or all for one."""
     few = X[:: 1 + len(X) // 64]
-    distances = pdist(few, "sqeuclidean" if kernel == "rbf" else "cityblock")
-    if not distances.any():
+    differ = pdist(few, "chebyshev") > 0
+    if not differ.any():
         return
-    near, far = np.quantile(distances[distances > 0], [0.1, 0.9])
+    distances = pdist(few, "sqeuclidean" if kernel == "rbf" else "cityblock")
+    near, far = np.quantile(distances[differ], [0.1, 0.9])
     if grid.gamma[0] * near > 10 or grid.gamma[-1] * far < 1e-3:
         note_fallback(
             "The grid of gammas does not suit the scale of the features, so the SVM may be no "

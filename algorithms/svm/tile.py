@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from skewbench.algorithms.svm.exponential import multiply_add, power_of_two
+from skewbench.algorithms.svm.exponential import multiply_add, powers_of_two
 
 # A tile's sums fill 6 registers of AVX-512, 12 of AVX2 or 24 of NEON.
 TILE_ROWS, VECTOR_BYTES = 6, 64
@@ -70,7 +70,7 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> None:
                     builder.store(emit.add_term(each_way, left, right, builder.load(total)), total)
         scale = emit.spread(values[7])
         exponents = [builder.fmul(builder.load(total), scale) for total in totals]
-        entries = [power_of_two(builder, each, emit.bits) for each in exponents]
+        entries = powers_of_two(builder, exponents, emit.bits)
         emit.store(entries, targets, column, builder.sub(stop, column))
 
 

@@ -16,6 +16,7 @@ DEFAULT_MEMORY_MB = 2048
 _LARGEST_BLOCK = 2408
 # The rest of the budget is left for the data, the solutions and the interpreter.
 _ROW_SHARE, _BLOCK_SHARE = 0.7, 0.1
+_LEAST_VARIANCE = 1e-300  # below it, gamma would overflow
 
 
 def resolve_gamma(gamma: float | str, X: Floats) -> float:
@@ -23,7 +24,7 @@ def resolve_gamma(gamma: float | str, X: Floats) -> float:
     if gamma != "scale":
         return float(gamma)
     variance = X.var()
-    return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
+    return float(1 / (X.shape[1] * variance)) if variance > _LEAST_VARIANCE else 1.0
 
 
 class Memory(NamedTuple):

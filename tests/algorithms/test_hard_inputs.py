@@ -14,7 +14,9 @@ from sklearn.svm import SVC
 from helpers import blobs
 from skewbench import algorithms
 from skewbench.algorithms import FuzzySVC, FuzzySVCCV, WHMBoostClassifier
+from skewbench.algorithms.boosting import tree
 from skewbench.algorithms.fallback import FallbackWarning
+from skewbench.algorithms.sampling import resampler
 from skewbench.algorithms.svm.kernels import GAUSSIAN, kernel_between, lift
 from skewbench.algorithms.threads import plain_interrupts
 
@@ -26,6 +28,13 @@ def test_a_grid_that_misses_the_features_scale_is_pointed_out(scale):
         FuzzySVCCV(refine=False).fit(X * scale, y)
     with warnings.catch_warnings(action="error"):
         FuzzySVCCV(gammas=np.array([0.01, 0.1]) / scale**2).fit(X * scale, y)
+
+
+def test_features_whose_squares_vanish_are_pointed_out_too():
+    X, y = blobs([60, 20])
+    with pytest.warns(FallbackWarning, match="does not suit the scale"):
+        FuzzySVCCV(refine=False).fit(X * 1e-200, y)
+    assert np.isfinite(FuzzySVC().fit(X * 1e-160, y).gamma_)
 
 
 @pytest.mark.parametrize("wild", [1e12, -1e30])
@@ -79,6 +88,29 @@ def test_ctrl_c_ends_a_long_fit_and_its_threads(model):
     for thread in set(threading.enumerate()) - set(before):
         thread.join()
     assert time.process_time() - started < 10, "the whole fit would take minutes"
+
+
+def test_a_deep_tree_stops_growing_once_it_is_told_to(monkeypatch):
+    X, y = blobs([300, 100], spread=20)
+    grown = []
+
+    def interrupted(grow, stop, is_long):
+        stop[0] = True
+        grown.append(grow()[0])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(tree, "interruptibly", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        WHMBoostClassifier(svm_share=0, max_depth=None).fit(X, y)
+    assert [len(nodes) for nodes in grown] == [1]
+
+
+@pytest.mark.parametrize("n_features", [3, 20])
+def test_neighbours_are_the_same_when_found_in_batches(monkeypatch, n_features):
+    points = np.random.default_rng(0).normal(size=(700, n_features))
+    monkeypatch.setattr(resampler, "_PAIRED_CELLS", 10**5)
+    expected = cdist(points, points).argsort(axis=1)[:, 1:4]
+    np.testing.assert_array_equal(resampler._nearest(points, 3), expected)
 
 
 def test_an_interrupt_that_numba_wrapped_is_unwrapped():
