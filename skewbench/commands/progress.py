@@ -5,15 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
 
 from skewbench.commands.terminal import say
-
-if TYPE_CHECKING:  # it is slow to import, and the server should be started first
-    from skewbench.tasks.train.plan import Plan
+lazy from skewbench.tasks.train.plan import Plan
 
 SECONDS_BETWEEN_LINES = 30
 

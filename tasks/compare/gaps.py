@@ -30,8 +30,8 @@ def complete_table(
 ) -> Complete:
     """`failed` holds each data set and method with a failed trial."""
     table = split_table(scores, methods)
-    if table.empty:
-        return Complete(table, [])
+    if table.empty or table.notna().all(axis=None):
+        return Complete(_laid_out_anew(table), [])
     table = pd.concat(_on_fullest_splits(own) for _, own in table.groupby(level=0, sort=False))
     counts = table.groupby(level=0, sort=False).count()
     is_gap = counts.lt(counts.max(axis=1), axis=0)
@@ -50,8 +50,12 @@ def complete_table(
         if gaps.any()
     ]
     table = table.drop(is_gap.index[is_gap.any(axis=1)], level=0)
-    # Laid out anew, or the order of its sums, and so their last bits, would show what was dropped.
-    return Complete(pd.DataFrame(table.to_numpy().tolist(), table.index, table.columns), notes)
+    return Complete(_laid_out_anew(table), notes)
+
+
+def _laid_out_anew(table: pd.DataFrame) -> pd.DataFrame:
+    """Or the order of its sums, and so their last bits, would show what was dropped."""
+    return pd.DataFrame(table.to_numpy().tolist(), table.index, table.columns)
 
 
 def _on_fullest_splits(table: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import cloudpickle
-import skops.io
+lazy import skops.io
 
 from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.model import migration

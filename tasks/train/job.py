@@ -17,6 +17,7 @@ from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.fallback import FallbackWarning
 from skewbench.tasks.methods.method import Method
 from skewbench.tasks.model.classifier import Classifier
+from skewbench.tasks.model.storage import dump_model
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import Outcome, Status
 from skewbench.tasks.split.splits import Split
@@ -25,7 +26,6 @@ from skewbench.tasks.train.fitting import fit_model
 from skewbench.tasks.train.importance import importances
 from skewbench.tasks.train.payload import pack
 from skewbench.tasks.train.search import OutOfFold
-lazy from skewbench.tasks.model.storage import dump_model
 lazy from skewbench.tasks.train.warm_up import warm_up
 
 

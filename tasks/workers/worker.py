@@ -34,63 +34,71 @@ class Worker:
         self._preload, self._closed, self._busy = preload, False, threading.Lock()
         # A killed process cannot tidy up after itself.
         self._scratch = tempfile.TemporaryDirectory(prefix="skewbench-")
-        self._start()
-
-    def _start(self) -> None:
-        self._child = SupervisedProcess(
-            [sys.executable, "-P", "-m", "skewbench.tasks.workers.child", self._preload],
-            env=os.environ | _ONE_THREAD | {"TMPDIR": self._scratch.name},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
+        self._child: SupervisedProcess | None = None
 
     def run(self, work: Work, limits: Limits) -> Any:
         with self._busy:
-            if self._closed:
-                raise CancelledError
-            if self._child.process.poll() is not None:  # it died between fits
-                self._restart()
+            process = self._live_process()
             try:
-                return self._exchange(work, limits)
+                return self._exchange(process, work, limits)
             except _Stopped as stopped:
-                self._restart()
+                self._stop()
                 return work.failed(str(stopped))
             except EOFError, OSError, pickle.UnpicklingError:
-                cause = _death(self._child.process.wait())
-                self._restart()
+                cause = _death(process.wait())
+                self._stop()
+                self._check_open()
                 raise WorkerDied(cause) from None
             finally:
                 self._memory.release(self)
 
     def close(self) -> None:
         self._closed = True
-        self._child.kill()
+        if child := self._child:
+            child.kill()
         with self._busy:
-            self._child.stop()
+            self._stop()
             self._scratch.cleanup()
 
-    def _restart(self) -> None:
+    def _live_process(self) -> subprocess.Popen:
+        """It starts with its first fit, since a rerun may need none."""
+        self._check_open()
+        if self._child is None or self._child.process.poll() is not None:
+            self._stop()
+            self._child = SupervisedProcess(
+                [sys.executable, "-P", "-m", "skewbench.tasks.workers.child", self._preload],
+                env=os.environ | _ONE_THREAD | {"TMPDIR": self._scratch.name},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+        return self._child.process
+
+    def _stop(self) -> None:
+        if self._child:
+            self._child.stop()
+        self._child = None
+
+    def _check_open(self) -> None:
         if self._closed:
             raise CancelledError from None
-        self._child.stop()
-        self._start()
 
-    def _exchange(self, work: Work, limits: Limits) -> Any:
-        requests, replies = self._child.process.stdin, self._child.process.stdout
+    def _exchange(self, process: subprocess.Popen, work: Work, limits: Limits) -> Any:
+        requests, replies = process.stdin, process.stdout
         assert requests is not None and replies is not None
         pickle.dump(work, requests)
         requests.flush()
-        self._wait(Limits(_PREPARING_SECONDS, None))
+        self._wait(process, Limits(_PREPARING_SECONDS, None))
         while os.read(replies.fileno(), 1) == COMPILING:
             _announce_compiling()
-            self._wait(Limits(_PREPARING_SECONDS, None))
-        self._wait(limits)
+            self._wait(process, Limits(_PREPARING_SECONDS, None))
+        self._wait(process, limits)
         return pickle.load(replies)
 
-    def _wait(self, limits: Limits) -> None:
-        process, deadline = self._child.process, time.monotonic() + limits.seconds
+    def _wait(self, process: subprocess.Popen, limits: Limits) -> None:
+        deadline = time.monotonic() + limits.seconds
         assert process.stdout is not None
         while not select.select([process.stdout], [], [], _POLL_SECONDS)[0]:
+            self._check_open()
             if time.monotonic() > deadline:
                 raise _Stopped(f"It ran past the time limit of {limits.seconds:g} s.")
             if complaint := self._memory.complaint(self, process.pid, limits.megabytes):

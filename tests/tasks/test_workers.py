@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import psutil
 import pytest
 
 from helpers import claims, evaluated, ingested
@@ -95,3 +96,13 @@ def test_workers_share_the_memory_and_one_alone_may_have_it_all(workspace, tmp_p
     failed, completed = sorted(trials, key=lambda trial: trial.status == "completed")
     assert "together passed the memory limit of 1,000 MB" in failed.cause
     assert completed.status == "completed", completed.cause
+
+
+def test_a_rerun_that_fits_nothing_starts_no_process(workspace):
+    dataset = ingested(claims(), workspace)
+    evaluated(dataset, "logistic", workspace, 2)
+    before = psutil.Process().children()
+    with closing(LocalExecutor(2, Limits(seconds=5, megabytes=None), job.__name__)) as executor:
+        again = evaluated(dataset, "logistic", workspace, 2, executor)
+        assert psutil.Process().children() == before
+    assert all(trial.reused for trial in again.training.trials)
