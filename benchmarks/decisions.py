@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ TABLES = {
     "wilt.parquet": "y",
 }
 _METHODS = ("balanced-forest", "rusboost", "hist-gb", "auto")
-_MOST_TRAINING_ROWS, _HALVES = 10_000, 20
+_MOST_TRAINING_ROWS = 10_000
+_MISS = 20  # its cost, in false alarms
+_HALVES_FOR_DECISIONS, _HALVES_FOR_DECAY = 3, 20
 
 
 class _InProcess:
@@ -106,19 +109,20 @@ def decisions() -> None:
         "Uncalibrated",
         "Flagged at 5%",
         "Cost / least",
+        "If exactly calibrated",
         "Explaining",
     )
-    heading("On the unseen half", "Table", "Method", *columns)
+    heading("On the unseen half", "Table", "Method", "Half", *columns)
     found = []
     for name, table, target in _tables():
-        for method in _METHODS:
-            with _on_a_half(table, target, method, seed=0) as trained:
+        for method, seed in product(_METHODS, range(_HALVES_FOR_DECISIONS)):
+            with _on_a_half(table, target, method, seed) as trained:
                 found.append(_measured(trained, target))
-            show(name, method, *(f"{each:.4f}" for each in found[-1]))
+            show(name, method, str(seed), *(f"{each:.4f}" for each in found[-1]))
     for title, summary in (
         {"Least": np.min, "Mean": np.mean, "Most": np.max}.items() if found else ()
     ):
-        show(title, "", *(f"{each:.4f}" for each in summary(found, axis=0)))
+        show(title, "", "", *(f"{each:.4f}" for each in summary(found, axis=0)))
 
 
 def _measured(trained: _Trained, target: str) -> list[float]:
@@ -131,29 +135,37 @@ def _measured(trained: _Trained, target: str) -> list[float]:
         for each in (model.classifier, replace(model.classifier, alignment=None, calibration=None))
     ]
     is_positive, costs = truth == positive, np.zeros((2, 2))
-    costs[positive, 1 - positive], costs[1 - positive, positive] = 20, 1
+    costs[positive, 1 - positive], costs[1 - positive, positive] = _MISS, 1
     points = (
         held_out.finishing(goal)[1] for goal in (Goal(positive, review=0.05), Goal(positive, costs))
     )
     reviewed, cheapest = (point.decide(both[0]) for point in points if point)
-    curve = TradeOff.of(both[0][:, positive], is_positive)
-    least = (20 * (is_positive.sum() - curve.caught) + curve.flagged - curve.caught).min()
+    chances, is_flagged = both[0][:, positive], cheapest == positive
+    # Labels drawn from the model's own probabilities leave only what hindsight gains by luck.
+    drawn = np.random.default_rng(0).random((50, len(truth))) < chances
     few = model.read(trained.unseen.sample(10_000, replace=True, random_state=0))
     plain, explained = (timed(lambda n=n: model.answer(few, n_reasons=n), 0.2)[0] for n in (0, 3))
     return [
         *(each[:, positive].sum() / is_positive.sum() for each in both),
         *(log_loss(truth, each) for each in both),
         (reviewed == positive).mean(),
-        costs[truth, cheapest].sum() / least,
+        _cost_over_least(chances, is_flagged, is_positive),
+        float(np.mean([_cost_over_least(chances, is_flagged, each) for each in drawn])),
         explained / plain,
     ]
+
+
+def _cost_over_least(chances: np.ndarray, is_flagged: np.ndarray, is_positive: np.ndarray) -> float:
+    curve = TradeOff.of(chances, is_positive)
+    least = (_MISS * (is_positive.sum() - curve.caught) + curve.flagged - curve.caught).min()
+    return (_MISS * (is_positive & ~is_flagged).sum() + (is_flagged & ~is_positive).sum()) / least
 
 
 def decay() -> None:
     heading("Models that `score` calls decayed", "Table", "Unchanged", "Chief column shuffled")
     for name, table, target in _tables():
         calls = []
-        for seed in range(_HALVES):
+        for seed in range(_HALVES_FOR_DECAY):
             with _on_a_half(table, target, ("logistic", "hist-gb")[seed % 2], seed) as trained:
                 importances, unseen = trained.experience.importances, trained.unseen
                 chief = max(importances, key=lambda column: importances[column])
@@ -163,4 +175,4 @@ def decay() -> None:
                 )
                 shuffled.to_csv(trained.unseen_file, index=False)
                 calls[-1].append(check_file(trained.model, trained.unseen_file).decayed)
-        show(name, *(f"{count} of {_HALVES}" for count in np.sum(calls, axis=0)))
+        show(name, *(f"{count} of {_HALVES_FOR_DECAY}" for count in np.sum(calls, axis=0)))
