@@ -6,7 +6,7 @@ from platformdirs import user_cache_path
 
 from skewbench.deployments import empty_database
 from skewbench.deployments.shared_server import SharedServer
-from skewbench.tasks.faults import check_database
+from skewbench.tasks.faults import begin_setting_up, check_database, end_setting_up
 from skewbench.tasks.track.location import check_own_store, sqlite_url, tracking_uri
 from skewbench.tasks.versions import installed
 from skewbench.tasks.workspace import Workspace
@@ -28,6 +28,7 @@ class PrefectServer(SharedServer):
         check_database(self._database, remedy, whole=whole)
 
     def prepare(self) -> dict[str, str]:
+        begin_setting_up(self._database)
         if not any(self.folder.glob("prefect.db*")):  # a journal left behind would spoil the copy
             empty_database.copy_if_kept(self._database)
         self._is_new = not self._database.exists()
@@ -53,6 +54,7 @@ class PrefectServer(SharedServer):
         return {f"PREFECT_{name}": value for name, value in settings.items()}
 
     def once_answering(self) -> None:
+        end_setting_up(self._database)
         if self._is_new:
             empty_database.keep(self._database)
 

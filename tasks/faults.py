@@ -33,3 +33,22 @@ def check_database(file: Path, remedy: str, *, whole: bool) -> None:
         is_sound = isinstance(error, sqlite3.OperationalError)  # busy or unwritable, no more
     if not is_sound:
         raise InputError(f"{file} is damaged. {remedy}") from None
+
+
+def begin_setting_up(database: Path) -> None:
+    """Neither Prefect nor MLflow can finish a new database that a kill has left half made."""
+    mark = _mark_of(database)
+    if mark.exists():
+        for file in (f"{database}{ending}" for ending in ("-journal", "-wal", "-shm", "")):
+            Path(file).unlink(missing_ok=True)
+    if not database.exists():
+        mark.touch()
+
+
+def end_setting_up(database: Path) -> None:
+    """Before anything is recorded in it."""
+    _mark_of(database).unlink(missing_ok=True)
+
+
+def _mark_of(database: Path) -> Path:
+    return database.with_suffix(".half-made")

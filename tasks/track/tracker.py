@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from mlflow import MlflowClient, entities
 
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.faults import check_room
+from skewbench.tasks.faults import begin_setting_up, check_room, end_setting_up
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.track.entries import COMPLETE_TAG, FLOW_RUN_TAG, NOTE_TAG, RUN_TAG
@@ -65,9 +65,12 @@ class Tracker:
         with workspace.lock("mlflow"):  # two processes must not set up one store
             if self._is_own:
                 self._set_aside_if_moved()
+                begin_setting_up(workspace.mlflow_store)
                 check_own_store(workspace, whole=False)  # MLflow would try it for minutes
             uri = tracking_uri(workspace)
             self.client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI", uri))
+            if self._is_own:
+                end_setting_up(workspace.mlflow_store)
 
     def log(self, run: Run, dataset: Dataset | None) -> Page:
         with self._workspace.lock("mlflow"):

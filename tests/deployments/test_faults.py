@@ -7,7 +7,7 @@ import subprocess
 
 import httpx
 import pytest
-from live import OBEDIENT, assert_all_gone, serving, start, states
+from live import OBEDIENT, assert_all_gone, query, serving, start, states
 
 from helpers import claims, skewbench, wait_for
 from skewbench.cli import main
@@ -38,6 +38,24 @@ def test_compare_never_overwrites_its_input(folder, capsys):
     write_atomically(scores := folder / "tables/scores.csv", text := b"dataset,a,b\nx,1,2\ny,1,3\n")
     assert main(["compare", str(scores), "--out", str(folder)]) == 2
     assert "could overwrite" in capsys.readouterr().err and scores.read_bytes() == text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["mlflow.db", "prefect/prefect.db"])
+def test_a_database_that_a_kill_left_half_made_is_made_again(folder, monkeypatch, name):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    database, ui = folder / ".skewbench" / name, start(folder, "ui")
+    wait_for(database.exists)
+    for process in (everything := [*ui.family(), *serving(folder)]):
+        process.kill()
+    assert_all_gone(everything, 5)
+    # As when a migration has made its table, and has yet to record that it did.
+    query(database, "create table if not exists alembic_version (half)")
+    query(database, "create table if not exists flow (half)")
+    query(database, "create table if not exists experiments (half)")
+    done = skewbench(*RUN, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    assert states(folder)[::2] == (["COMPLETED"], ["FINISHED"] * 2)
 
 
 @pytest.mark.slow
