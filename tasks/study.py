@@ -162,7 +162,7 @@ class DatasetSpec(_Strict):
             return self.name or self.catalogue or f"openml-{self.openml}"
         if self.keel:
             return self.keel.name or "keel"
-        file = Path(str(self.path or self.bundled or self.url).partition("?")[0])
+        file = Path(self.path or self.bundled or urlsplit(self.url or "").path)
         return (file.with_suffix("") if file.suffix in (".gz", ".zip") else file).stem
 
 

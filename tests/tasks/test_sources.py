@@ -146,3 +146,8 @@ def test_a_shared_name_needs_its_suite():
     assert look_up("satimage", "fsvm").positive == "4"
     with pytest.raises(InputError, match="'whmboost/satimage', 'fsvm/satimage'"):
         look_up("satimage", "bundled")
+
+
+def test_a_question_mark_ends_an_address_but_not_a_path():
+    assert DatasetSpec(path="fraud?/claims.csv.gz").title == "claims"
+    assert DatasetSpec(url="http://127.0.0.1/claims.csv?a=b/c", sha256="0" * 64).title == "claims"
