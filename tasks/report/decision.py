@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from skewbench.tasks.decide import wording
 from skewbench.tasks.records.advice import Advice, CalibrationBin, Check, TradeOffPoint
 from skewbench.tasks.records.dataset import Dataset
@@ -101,7 +103,11 @@ def _trade_off(advice: Advice, dataset: Dataset) -> list[Part]:
         return []
     (catch,), points = advice.catches, advice.trade_off
     flagged = (catch.caught + catch.false_alarms) / dataset.rows
-    start = min(range(len(points)), key=lambda at: abs(points[at].flagged - flagged))
+    gaps = [
+        each.flagged - flagged if advice.threshold is None else each.threshold - advice.threshold
+        for each in points
+    ]
+    start = int(np.abs(gaps).argmin())
     return [TradeOffSlider(catch.label, dataset.rows, catch.rows, points, start)]
 
 
