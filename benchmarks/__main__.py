@@ -5,17 +5,28 @@ import platform
 import sys
 import warnings
 
+lazy import llvmlite.binding as llvm
+
+lazy from benchmarks import (
+    auto,
+    decisions,
+    estimates,
+    growth,
+    large_tables,
+    pipeline,
+    svm,
+    validity,
+    whmboost,
+)
+lazy from skewbench.algorithms.fallback import FallbackWarning
+lazy from skewbench.tasks.train.warm_up import warm_up
+
+# Before numpy is loaded, which is why those imports are lazy.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
 
 
 def main(names: list[str]) -> None:
-    import llvmlite.binding as llvm
-
-    from benchmarks import auto, decisions, growth, large_tables, pipeline, svm, validity, whmboost
-    from skewbench.algorithms.fallback import FallbackWarning
-    from skewbench.tasks.train.warm_up import warm_up
-
     parts = [
         svm.search,
         svm.single,
@@ -34,9 +45,8 @@ def main(names: list[str]) -> None:
         decisions.decisions,
         decisions.decay,
     ]
-    by_name = {
-        part.__name__: part for part in [*parts, auto.leaderboard, large_tables.against_exact]
-    }
+    long_parts = [auto.leaderboard, large_tables.against_exact, estimates.dry_run]
+    by_name = {part.__name__: part for part in parts + long_parts}
     if not set(names) <= set(by_name):
         sys.exit(f"Choose from {', '.join(by_name)}.")
     warnings.simplefilter("ignore", FallbackWarning)

@@ -54,6 +54,16 @@ def rows(name: str, positive: str | None = None) -> Rows:
     return _encoded(DatasetSpec(**source, positive=positive))
 
 
+def one_hot_rows(n_rows: int = 1500, n_columns: int = 20, n_classes: int = 20) -> Rows:
+    """Synthetic categories of 8 values, whose shares depend on the class."""
+    rng, sizes = np.random.default_rng(0), 1 / np.linspace(1, 6, n_classes)
+    y = rng.choice(n_classes, n_rows, p=sizes / sizes.sum())
+    shares = rng.dirichlet(np.ones(8), (n_classes, n_columns))
+    X = rng.multinomial(1, shares[y]).reshape(n_rows, -1).astype(float)
+    held = hold_out(y, 0.2, rng)
+    return Rows(X[~held], y[~held], X[held], y[held])
+
+
 def file_rows(name: str) -> Rows:
     """A large public table, from `large/` in the data folder."""
     path = next((data_folder(None) or Path()).glob(f"large/{name}.*"), None)

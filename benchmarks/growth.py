@@ -33,11 +33,16 @@ def _table(shape: Shape, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     return make_classification(
         shape.rows,
         shape.columns,
-        n_informative=6,
+        n_informative=max(6, (2 * shape.classes).bit_length()),
         n_classes=shape.classes,
         weights=list(shares / shares.sum()),
         random_state=seed,
     )
+
+
+def write_table(file: Path, shape: Shape, seed: int = 0) -> None:
+    X, y = _table(shape, seed)
+    pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(file, index=False)
 
 
 def _fit_and_predict(name: str, X: np.ndarray, y: np.ndarray) -> Any:
@@ -60,8 +65,7 @@ def estimators() -> None:
 def _commands(folder: Path, shape: Shape) -> list[float]:
     files = [f"table{number}.csv" for number in range(shape.datasets)]
     for seed, file in enumerate(files):
-        X, y = _table(shape, seed)
-        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(folder / file, index=False)
+        write_table(folder / file, shape, seed)
     study = ["--methods", "logistic,rusboost", "--repeats", str(shape.splits), "--fresh"]
     commands = [
         [*RUN, *files, *study],

@@ -112,8 +112,9 @@ def large() -> None:
         "Peak memory of the process",
         "Same labels as SVC",
     )
-    models = {"SVC": SVC(), "FuzzySVC, plain": FuzzySVC(membership=None, balance=False)}
-    models["FuzzySVC, kernel mean"] = FuzzySVC()
+    plain = FuzzySVC(membership=None, balance=False, solver="exact")
+    models = {"SVC": SVC(), "FuzzySVC, plain": plain}
+    models["FuzzySVC, kernel mean"] = FuzzySVC(solver="exact")
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         results = pool.map(_large_fit, models.values(), chunksize=1)
     for name, (time, megabytes, predicted) in zip(models, results, strict=True):

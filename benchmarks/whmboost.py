@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.data import BOOSTING, Rows, rows
+from benchmarks.data import BOOSTING, Rows, one_hot_rows, rows
 from benchmarks.timing import heading, seconds, show, summarise, timed
 from skewbench.algorithms import WHMBoostClassifier
 from skewbench.algorithms.boosting.loop import samme_vote
@@ -56,11 +56,13 @@ def ours(data: Rows, seed: int) -> tuple[np.ndarray, list[bool]]:
 
 
 def boosting() -> None:
-    columns = "Data set", "Rows", "Plain", "Ours", "Ratio", "Balanced accuracy, plain", "Ours"
-    heading("WHMBoost: 20 rounds, depth 5, half SVM", *columns)
+    shape = "Data set", "Rows", "Columns", "Classes"
+    columns = "Plain", "Ours", "Ratio", "Balanced accuracy, plain", "Ours"
+    heading("WHMBoost: 20 rounds, depth 5, half SVM", *shape, *columns)
     ratios, accuracies = [], []
-    for name in BOOSTING:
-        data, runs = rows(name), []
+    tables = {name: rows(name) for name in BOOSTING} | {"synthetic, one-hot": one_hot_rows()}
+    for name, data in tables.items():
+        runs = []
         for seed in range(5 if len(data.y) < 2000 else 1):
             own_time, (predicted, uses_svm) = timed(partial(ours, data, seed), 0.1)
             # The same learners in the same order, so that neither is luckier in its draw.
@@ -71,6 +73,6 @@ def boosting() -> None:
         ratios.append(plain_time / own_time)
         accuracies.append(accuracy)
         times = seconds(plain_time), seconds(own_time), f"{ratios[-1]:.0f}x"
-        show(name, len(data.y), *times, *(f"{each:.3f}" for each in accuracy))
+        show(name, *data.X.shape, data.y.max() + 1, *times, *(f"{each:.3f}" for each in accuracy))
     summarise(ratios)
     print("Mean balanced accuracy: plain {:.3f}, ours {:.3f}.".format(*np.mean(accuracies, axis=0)))

@@ -17,7 +17,7 @@ def show(study: Study, options: Namespace) -> int:
     plan = make_plan(study, workspace, options.data_dir)
     limited = study.model_copy(update={"time_limit": min(study.time_limit, _LONGEST_PROBE)})
     with closing(start_executor(limited, options.jobs, None)) as executor:
-        estimates = measured(plan, workspace, options.fresh, executor)
+        estimates = measured(plan, workspace, options.fresh, executor, limited.time_limit)
     rows = [
         (work.dataset.name, work.title, due, reused, duration(seconds), f"{megabytes:,.0f} MB")
         for work, (due, reused, seconds, megabytes) in zip(plan.work, estimates, strict=True)

@@ -30,7 +30,9 @@ def estimate(work: Assignment, workspace: Workspace, fresh: bool) -> Estimate:
     return Estimate(due, len(numbers) - due, cost.seconds * fits, cost.megabytes)
 
 
-def measured(plan: Plan, workspace: Workspace, fresh: bool, executor: Executor) -> list[Estimate]:
+def measured(
+    plan: Plan, workspace: Workspace, fresh: bool, executor: Executor, time_limit: float
+) -> list[Estimate]:
     """The estimates, corrected by timing part of a trial of each.
 
     Those that there is no time for are corrected as their method was on other data sets.
@@ -39,7 +41,7 @@ def measured(plan: Plan, workspace: Workspace, fresh: bool, executor: Executor) 
     due = sorted(
         (at for at, each in enumerate(rough) if each.due), key=lambda at: -rough[at].seconds
     )
-    factors = _corrections(plan, due, workspace, executor)
+    factors = _corrections(plan, due, workspace, executor, time_limit)
 
     def correction(at: int) -> float:
         alike = [factors[n] for n in factors if plan.work[n].title == plan.work[at].title]
@@ -49,7 +51,7 @@ def measured(plan: Plan, workspace: Workspace, fresh: bool, executor: Executor) 
 
 
 def _corrections(
-    plan: Plan, waiting: list[int], workspace: Workspace, executor: Executor
+    plan: Plan, waiting: list[int], workspace: Workspace, executor: Executor, time_limit: float
 ) -> dict[int, float]:
     """Measured over supposed time, for those places in the plan that there is time for."""
     running: dict[Future, int] = {}
@@ -57,11 +59,13 @@ def _corrections(
     while waiting or running:
         while waiting and len(running) < executor.width:
             at = waiting.pop(0)
-            running[executor.submit(Probe(plan.work[at].job(0, {}, workspace, True)))] = at
+            probe = Probe(plan.work[at].job(0, {}, workspace, True), time_limit)
+            running[executor.submit(probe)] = at
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             at = running.pop(future)
             with suppress(WorkerDied):
                 if seconds := future.result():
+                    seconds = min(seconds, plan.study.time_limit)  # where a trial is stopped
                     factors[at] = seconds / plan.work[at].trial_cost.seconds
         # It runs from the first result, which may have waited for the compiler.
         deadline = deadline or time.monotonic() + _MEASURING_SECONDS

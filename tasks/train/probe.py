@@ -27,6 +27,7 @@ class Probe:
     """Work whose result is the trial's processor time, or None if the trial fails."""
 
     job: Job
+    time_limit: float  # that its executor holds it to
 
     @property
     def files(self) -> list[Path]:
@@ -38,15 +39,17 @@ class Probe:
     def prepare(self, on_compiling: Callable[[], None]) -> None:
         self.job.prepare(on_compiling)
 
-    def failed(self, cause: str) -> None:
-        return None
+    def failed(self, cause: str) -> float:
+        """It was stopped, so its first rows alone take at least the limit."""
+        whole = len(Split.from_bytes(self.job.split).train)
+        return self.time_limit * self._cost(whole) / self._cost(_first_rows(whole))
 
     def run(self) -> float | None:
         split, target = Split.from_bytes(self.job.split), self.job.dataset.target
         labels = pd.read_parquet(self.job.table_file, columns=[target])[target].cat.codes.to_numpy()
         whole = len(split.train)
-        sizes = np.geomspace(min(_FIRST_ROWS, whole), whole, 50).round()
-        wanted = whole if whole < _LEAST_GROWTH * sizes[0] else sizes[0]
+        wanted = _first_rows(whole)
+        sizes = np.geomspace(wanted, whole, 50).round()
         self.job.method.parameters()  # which imports its libraries
         while True:
             few = split if wanted == whole else _some_of(split, labels, wanted / whole)
@@ -66,6 +69,10 @@ class Probe:
         dataset = self.job.dataset
         size = Size(int(rows), dataset.width, len(dataset.classes))
         return self.job.method.definition.cost(size).seconds
+
+
+def _first_rows(whole: int) -> int:
+    return whole if whole < _LEAST_GROWTH * _FIRST_ROWS else _FIRST_ROWS
 
 
 def _some_of(split: Split, labels: Ints, share: float) -> Split:
