@@ -10,10 +10,12 @@ import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled, unsigned
+from skewbench.algorithms.svm.gram import ABSENT
 from skewbench.algorithms.svm.kernels import GAUSSIAN
 from skewbench.algorithms.svm.machine import Machine, by_class
 from skewbench.algorithms.svm.one_vs_one import check_gap, is_long
-from skewbench.algorithms.svm.solver import Dual, solve_afresh
+from skewbench.algorithms.svm.small_classes import copy_pair, shared_kernel
+from skewbench.algorithms.svm.solver import Dual, solve_afresh, solve_whole
 from skewbench.algorithms.svm.training_kernel import Memory, empty_gram
 from skewbench.algorithms.threads import interruptibly
 
@@ -38,29 +40,33 @@ def _fit_pairs(
     points: np.ndarray, labels: Ints, n_classes: int, bounds: Floats, tol: float, memory: Memory
 ) -> tuple[Floats, Floats, Ints, float]:
     members, ends = by_class(labels, bounds > 0, n_classes)
-    coefs, intercepts = (
-        np.zeros((n_classes, len(points))),
-        np.zeros(n_classes * (n_classes - 1) // 2),
-    )
-    wins, pair, worst_gap = np.zeros(len(points), np.int64), 0, 0.0
-    for first in range(n_classes):
-        for second in range(first + 1, n_classes):
-            negatives = members[ends[first] : ends[first + 1]]
-            positives = members[ends[second] : ends[second + 1]]
-            rows = np.concatenate((negatives, positives))
-            dual = _cold_dual(rows, len(negatives), bounds)
-            # With no rows on one side, the other side wins everywhere.
-            intercept = float(np.sign(len(positives) - len(negatives)))
-            if len(negatives) and len(positives):
-                gram = empty_gram(memory, GAUSSIAN, 1.0, _take_points(points, rows))
-                intercept, gap = solve_afresh(gram, dual, tol)
-                worst_gap = max(worst_gap, gap)
-            for index, row in enumerate(rows):
-                is_positive = index >= len(negatives)
-                coefs[first if is_positive else second, row] = dual.beta[index]
-                wins[row] += (dual.outputs[index] + intercept > 0) == is_positive
-            intercepts[pair] = intercept
-            pair += 1
+    coefs, wins = np.zeros((n_classes, len(points))), np.zeros(len(points), np.int64)
+    intercepts, worst_gap = np.zeros(n_classes * (n_classes - 1) // 2), 0.0
+    matrix, starts = shared_kernel(points, members, ends, memory)
+    # The pairs of small classes go first, since the others overwrite their kernel.
+    for is_small in (True, False):
+        pair = -1
+        for first in range(n_classes):
+            for second in range(first + 1, n_classes):
+                pair += 1
+                if is_small != (starts[first] != ABSENT and starts[second] != ABSENT):
+                    continue
+                rows, dual = _cold_pair(members, ends, first, second, bounds)
+                size, n_negative = len(rows), ends[first + 1] - ends[first]
+                if is_small:
+                    block = memory.block[: size * size].reshape(size, size)
+                    copy_pair(block, matrix, starts[first], n_negative, starts[second])
+                    intercept, gap = solve_whole(block, dual, tol, memory.scratch)
+                elif 0 < n_negative < size:
+                    gram = empty_gram(memory, GAUSSIAN, 1.0, _take_points(points, rows))
+                    intercept, gap = solve_afresh(gram, dual, tol)
+                else:  # with no rows on one side, the other side wins everywhere
+                    intercept, gap = float(np.sign(size - 2 * n_negative)), 0.0
+                intercepts[pair], worst_gap = intercept, max(worst_gap, gap)
+                for index, row in enumerate(rows):
+                    is_positive = index >= n_negative
+                    coefs[first if is_positive else second, row] = dual.beta[index]
+                    wins[row] += (dual.outputs[index] + intercept > 0) == is_positive
     settled = np.full(len(points), UNSETTLED)
     for row in members:
         if wins[row] == n_classes - 1:
@@ -71,16 +77,23 @@ def _fit_pairs(
 
 
 @compiled
-def _cold_dual(rows: Ints, n_negative: int, bounds: Floats) -> Dual:
+def _cold_pair(
+    members: Ints, ends: Ints, first: int, second: int, bounds: Floats
+) -> tuple[Ints, Dual]:
+    """The rows of two classes, and their problem at beta = 0."""
+    n_negative = ends[first + 1] - ends[first]
+    rows = np.empty(n_negative + ends[second + 1] - ends[second], np.int64)
     # Indexed, since rows that are unpacked lose their contiguous type, and loops their vectors.
     room = np.zeros((5, len(rows)))
     signs, lower, upper, beta, outputs = room[0], room[1], room[2], room[3], room[4]
-    for index, row in enumerate(rows):
+    for index in range(len(rows)):
         if index < n_negative:
-            signs[index], lower[index] = -1.0, -bounds[row]
+            rows[index] = members[ends[first] + index]
+            signs[index], lower[index] = -1.0, -bounds[rows[index]]
         else:
-            signs[index], upper[index] = 1.0, bounds[row]
-    return Dual(np.arange(len(rows)), signs, lower, upper, beta, outputs)
+            rows[index] = members[ends[second] + index - n_negative]
+            signs[index], upper[index] = 1.0, bounds[rows[index]]
+    return rows, Dual(np.arange(len(rows)), signs, lower, upper, beta, outputs)
 
 
 @compiled

@@ -110,15 +110,25 @@ def solve(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     return intercept, gap
 
 
+@compiled
+def solve_whole(kernel: np.ndarray, dual: Dual, tol: float, scratch: Floats) -> tuple[float, float]:
+    """`solve` from beta = 0 and without shrinking, for rows that are all of a dense `kernel`."""
+    residual = np.empty(len(dual.rows), kernel.dtype)
+    for row in range(len(residual)):
+        residual[row] = dual.signs[row]
+    _solve_dense(
+        Subproblem(kernel, dual.lower, dual.upper, dual.beta, residual), 0.99 * tol, scratch
+    )
+    for row in range(len(residual)):
+        dual.outputs[row] = dual.signs[row] - residual[row]
+    return _assess(dual, scratch)
+
+
 @inlined
 def solve_afresh(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     """`solve` for all the rows of an empty Gram, from beta = 0. A few are not worth shrinking."""
     if len(dual.rows) <= min(_FEW_ROWS, len(gram.block)):
         left = as_rows(gram.kind, gram.gamma, gram.points, dual.rows)
         kernel_into(gram.block, dual.rows, left, gram.columns, len(dual.rows))
-        residual = dual.signs.astype(gram.block.dtype)
-        problem = Subproblem(gram.block, dual.lower, dual.upper, dual.beta, residual)
-        _solve_dense(problem, 0.99 * tol, gram.scratch)
-        for row in range(len(residual)):
-            dual.outputs[row] = dual.signs[row] - residual[row]
+        solve_whole(gram.block, dual, tol, gram.scratch)
     return solve(gram, dual, tol)

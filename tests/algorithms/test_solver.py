@@ -1,5 +1,7 @@
 """The solver against the optimality conditions and libsvm, on seeded random problems."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
@@ -85,6 +87,26 @@ def test_single_precision_is_enough_at_a_small_c(seed):
     beta = np.zeros(len(X))
     beta[machine.support[machine.terms]] = machine.coefs
     assert_optimal(rbf_kernel(X, gamma=gamma), labels, bounds, beta, machine.intercepts[0])
+
+
+@pytest.mark.parametrize("memory_mb", [0.3, 100])
+@pytest.mark.parametrize("seed", range(5))
+def test_every_pair_is_optimal_among_small_large_and_absent_classes(seed, memory_mb):
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.repeat(rng.permutation(7), [0, 1, 17, 30, 64, 150, 330]))
+    X, bounds = rng.normal(size=(len(labels), 5)) + labels[:, None] / 3, rng.random(len(labels))
+    bounds[::9] = 0
+    memory, K = reserve(len(X), memory_mb, np.float32), rbf_kernel(X, gamma=0.2)
+    points = lift(X, np.zeros(5), 0.2**0.5, np.float32)
+    machine, _ = fit_separately(points, labels, 7, bounds, 0.9 * TOL, memory)
+    terms = np.split(np.arange(len(machine.terms)), machine.ends[:-1])
+    for pair, own, intercept in zip(
+        combinations(range(7), 2), terms, machine.intercepts, strict=True
+    ):
+        rows, beta = np.isin(labels, pair) & (bounds > 0), np.zeros(len(X))
+        beta[machine.support[machine.terms[own]]] = machine.coefs[own]
+        sides = labels[rows] == pair[1]
+        assert_optimal(K[np.ix_(rows, rows)], sides, bounds[rows], beta[rows], intercept)
 
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
