@@ -33,7 +33,11 @@ class TrainingSet:
 def training_set(
     estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
 ) -> TrainingSet:
-    rows, targets = validate_data(estimator, X, y, dtype=np.float64, order="C")
+    are_labels = type(y) is np.ndarray and y.dtype.kind in "biu"
+    is_ready = are_labels and _is_ready(X) and np.shape(y) == np.shape(X)[:1]
+    rows, targets = validate_data(
+        estimator, X, y, skip_check_array=is_ready, dtype=np.float64, order="C"
+    )
     tags = get_tags(estimator)
     if targets.dtype.kind not in "biuU":
         check_classification_targets(targets)
@@ -72,7 +76,15 @@ def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
 
 def new_rows(estimator: BaseEstimator, X: ArrayLike) -> Floats:
     check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float64, order="C", reset=False)
+    return validate_data(
+        estimator, X, reset=False, skip_check_array=_is_ready(X), dtype=np.float64, order="C"
+    )
+
+
+def _is_ready(X: Any) -> bool:
+    """Whether scikit-learn would pass X as it is. Asking it is a twentieth of a small fit."""
+    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+    return is_matrix and X.dtype == np.float64 and X.flags.c_contiguous and np.isfinite(X).all()
 
 
 def widen(columns: Floats, present: ArrayLike, n_classes: int, fill: float = 0.0) -> Floats:

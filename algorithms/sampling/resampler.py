@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 from skewbench.algorithms.arrays import Floats, Ints
@@ -119,13 +120,15 @@ def _between(X: Floats, ends: Ints, shares: Floats, is_categorical: np.ndarray) 
 
 
 def _nearest(points: Floats, count: int) -> Ints:
+    """The nearest of all is left out, being the point itself or a copy of it."""
+    if len(points) <= 64:
+        return cdist(points, points, "sqeuclidean").argsort(axis=1, kind="stable")[:, 1 : count + 1]
     # A tree starts at once, but in many dimensions it loses to matrix products.
     if points.shape[1] <= 12 or len(points) <= 200:
         query = partial(KDTree(points).query, k=count + 1)
     else:
         points = points - points.mean(axis=0)
         query = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(points).kneighbors
-    # The nearest is the point itself, or a copy of it.
     size = max(1, _PAIRED_CELLS // points.size)
     return map_rows(lambda some: query(some)[1][:, 1:], points, 1, size)
 

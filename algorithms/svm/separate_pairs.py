@@ -2,6 +2,7 @@
 
 Along a path of Cs and across folds, one kernel for all rows pays for itself. For a single fit it
 is quicker to compute a pair's entries again than to fetch them from a matrix too large to cache.
+Only small classes share a kernel.
 """
 
 from functools import partial

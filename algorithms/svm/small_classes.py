@@ -28,7 +28,7 @@ def shared_kernel(
     most_each = min(_MOST_EACH, int(len(memory.block) ** 0.5) // 2)
     most_in_all = min(_MOST_IN_ALL, int(len(memory.store) ** 0.5))
     starts, chosen, size = np.full(len(ends) - 1, ABSENT), np.empty_like(members), 0
-    for label in range(len(starts)):
+    for label in range(len(starts) if len(starts) > 2 else 0):  # one pair has nothing to share
         if 0 < ends[label + 1] - ends[label] <= min(most_each, most_in_all - size):
             starts[label] = size
             for at in range(ends[label], ends[label + 1]):

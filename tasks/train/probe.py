@@ -61,7 +61,7 @@ class Probe:
             # The method's cost says only how its time grows. The measurement says what it is.
             factor = (time.process_time() - started) / self._cost(rows)
             quick = [each for each in sizes if factor * self._cost(int(each)) < _QUICK_SECONDS]
-            wanted = min(max(quick, default=0), _MOST_GROWTH * rows)
+            wanted = min(int(max(quick, default=0)), _MOST_GROWTH * rows)
             if wanted < _LEAST_GROWTH * rows:
                 return factor * self._cost(whole)
 

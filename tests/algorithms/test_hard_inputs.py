@@ -105,9 +105,9 @@ def test_a_deep_tree_stops_growing_once_it_is_told_to(monkeypatch):
     assert [len(nodes) for nodes in grown] == [1]
 
 
-@pytest.mark.parametrize("n_features", [3, 20])
-def test_neighbours_are_the_same_when_found_in_batches(monkeypatch, n_features):
-    points = np.random.default_rng(0).normal(size=(700, n_features))
+@pytest.mark.parametrize("shape", [(700, 3), (700, 20), (40, 20)])
+def test_neighbours_are_the_same_however_they_are_found(monkeypatch, shape):
+    points = np.random.default_rng(0).normal(size=shape)
     monkeypatch.setattr(resampler, "_PAIRED_CELLS", 10**5)
     expected = cdist(points, points).argsort(axis=1)[:, 1:4]
     np.testing.assert_array_equal(resampler._nearest(points, 3), expected)
