@@ -13,6 +13,7 @@ lazy from benchmarks import (
     estimates,
     growth,
     large_tables,
+    liquid_svm,
     pipeline,
     svm,
     validity,
@@ -45,8 +46,13 @@ def main(names: list[str]) -> None:
         decisions.decisions,
         decisions.decay,
     ]
-    long_parts = [auto.leaderboard, large_tables.against_exact, estimates.dry_run]
-    by_name = {part.__name__: part for part in parts + long_parts}
+    on_request = [
+        auto.leaderboard,
+        large_tables.against_exact,
+        estimates.dry_run,
+        liquid_svm.liquid,
+    ]
+    by_name = {part.__name__: part for part in parts + on_request}
     if not set(names) <= set(by_name):
         sys.exit(f"Choose from {', '.join(by_name)}.")
     warnings.simplefilter("ignore", FallbackWarning)

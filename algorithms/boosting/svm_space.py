@@ -8,6 +8,7 @@ import numpy as np
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.svm.kernels import GAUSSIAN, centre_of, lift
 from skewbench.algorithms.svm.machine import Machine, machine_labels
+from skewbench.algorithms.svm.training_kernel import squared_distances
 
 # Rounding in a decision grows with C and with the rows' squared lengths. Up to this product, that
 # of single precision is of the order of the solver's tolerance.
@@ -25,8 +26,7 @@ class SVMSpace:
     @classmethod
     def around(cls, X: Floats, gamma: float, C: float) -> Self:
         centre = centre_of(X)
-        centred = X - centre
-        squares = gamma * np.einsum("ij,ij->i", centred, centred)
+        squares = gamma * squared_distances(X, centre)
         typical = np.sqrt(squares @ squares / len(X))  # the outliers are the rows that suffer
         is_mild = max(C, 1) * (1 + typical) <= _MOST_IN_SINGLE_PRECISION
         return cls(centre, gamma**0.5, "float32" if is_mild else "float64")

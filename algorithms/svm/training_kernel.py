@@ -9,7 +9,7 @@ from skewbench.algorithms.arrays import Floats
 from skewbench.algorithms.compiled import compiled
 from skewbench.algorithms.svm.gram import ABSENT, Gram
 from skewbench.algorithms.svm.kernels import KINDS, PRECOMPUTED, as_columns, centre_of, lift
-from skewbench.algorithms.threads import new_stop_flag
+from skewbench.algorithms.threads import map_rows, new_stop_flag
 
 DEFAULT_MEMORY_MB = 2048
 # Not a power of two, or a column would fall on one line of the processor's cache.
@@ -19,11 +19,16 @@ _ROW_SHARE, _BLOCK_SHARE = 0.7, 0.1
 _LEAST_VARIANCE = 1e-300  # below it, gamma would overflow
 
 
+def squared_distances(X: Floats, centre: Floats | float) -> Floats:
+    """Of each row, without a copy of the table."""
+    return map_rows(lambda rows: np.vecdot(apart := rows - centre, apart), X, 1)
+
+
 def resolve_gamma(gamma: float | str, X: Floats) -> float:
     """The number that `gamma` stands for; "scale" is scikit-learn's 1 / (features x variance)."""
     if gamma != "scale":
         return float(gamma)
-    variance = X.var()
+    variance = squared_distances(X, X.mean()).sum() / X.size
     return float(1 / (X.shape[1] * variance)) if variance > _LEAST_VARIANCE else 1.0
 
 

@@ -1,5 +1,6 @@
 """The sampled path of both papers' methods."""
 
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -157,6 +158,19 @@ def test_threads_do_not_change_the_answer(small_limits, solver):
             for n_jobs in (None, 3)
         )
         np.testing.assert_array_equal(one, three)
+
+
+@pytest.mark.parametrize(
+    "model", [FuzzySVC(memory_mb=2), WHMBoostClassifier(2, memory_mb=2, random_state=0)], ids=type
+)
+def test_a_sampled_fit_makes_no_copy_of_the_table(small_limits, model):
+    X, y = blobs([30_000, 28_000], n_features=80)
+    model.fit(X[::30], y[::30])  # so that nothing is left to load
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.7 * X.nbytes
 
 
 def test_a_precomputed_kernel_stays_exact(small_limits):
