@@ -1,8 +1,10 @@
 import httpx
+import pytest
 
 from skewbench.deployments.session import prefect_session
 
 
+@pytest.mark.slow
 def test_a_new_workspace_copies_a_database_that_holds_nothing_of_another(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with prefect_session(tmp_path / "first") as api:
