@@ -11,6 +11,7 @@ import pytest
 pytestmark = pytest.mark.slow
 DOCS = Path(__file__).parents[1] / "docs"
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+PROGRESS = re.compile("^Starting|^Trials|trials? to compute")
 
 
 @pytest.mark.parametrize(
@@ -32,5 +33,5 @@ def test_tutorial(tmp_path, page, result):
             [*command, text], cwd=tmp_path, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        assert all(line.startswith("Trials") for line in done.stderr.splitlines()), done.stderr
+        assert all(map(PROGRESS.search, done.stderr.splitlines())), done.stderr
     assert (tmp_path / result).exists()

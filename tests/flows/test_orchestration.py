@@ -134,8 +134,20 @@ def dask_scheduler(prelude=""):
         scheduler.stop()
 
 
+WITHOUT_SKEWBENCH = """
+import sys
+
+class Hiding:
+    def find_spec(self, name, *_):
+        if name == "skewbench":
+            raise ModuleNotFoundError("No module named 'skewbench'", name=name)
+
+sys.meta_path.insert(0, Hiding())
+"""
+
+
 def test_a_dask_scheduler_without_skewbench_is_named(prefect_api, folder):
-    with dask_scheduler("import sys; sys.modules['skewbench'] = None") as arguments:
+    with dask_scheduler(WITHOUT_SKEWBENCH) as arguments:
         done = skewbench(*arguments, cwd=folder, env=os.environ | {"PREFECT_API_URL": prefect_api})
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert "Install this version of skewbench on the Dask scheduler" in done.stderr
