@@ -16,6 +16,7 @@ from skewbench.algorithms.sampling import thinning
 from skewbench.algorithms.sampling.resampler import Resampler
 from skewbench.algorithms.svm import base, search
 from skewbench.algorithms.svm.sample import SampleSize
+from skewbench.tasks.ingest.catalogue import entries
 
 GRID = {"Cs": [1, 16], "gammas": [0.02, 0.3], "refine": False}
 
@@ -171,6 +172,12 @@ def test_a_sampled_fit_makes_no_copy_of_the_table(small_limits, model):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.7 * X.nbytes
+
+
+def test_every_table_of_both_papers_is_solved_exactly():
+    sizes = [sum(each.counts.values()) for each in entries() if each.suite in ("whmboost", "fsvm")]
+    assert len(sizes) == 27
+    assert thinning.resolve_solver("auto", max(sizes)) == "exact"
 
 
 def test_a_precomputed_kernel_stays_exact(small_limits):
