@@ -11,6 +11,8 @@ from skewbench.algorithms.svm.kernels import as_rows, kernel_into
 ABSENT = -1
 # Rows computed together: whole tiles, and few enough to be still in cache when they are used.
 _BATCH = 48
+# Each batch reads all the columns, so once those are far from the cache, fewer batches matter more.
+_LARGE_BATCH, _CACHED_BYTES = 288, 4_000_000
 
 
 class Gram(NamedTuple):
@@ -76,8 +78,9 @@ def subtract_kernel_rows(target: Floats, gram: Gram, rows: Ints, factors: Floats
             n_stored += 1
     change = np.zeros(len(target), gram.store.dtype)
     subtract_rows(change, gram.store, sources[:n_stored], ordered)
+    batch = _BATCH if gram.columns.nbytes <= _CACHED_BYTES else _LARGE_BATCH
     while back < len(rows) and not gram.stop[0]:
-        count = min(_BATCH, len(rows) - back, len(gram.store))
+        count = min(batch, len(rows) - back, len(gram.store))
         slots = _compute_rows(gram, sources[back : back + count])
         subtract_rows(change, gram.store, slots, ordered[back:])
         back += count

@@ -21,7 +21,8 @@ GAUSSIAN, LAPLACIAN, PRECOMPUTED = range(3)
 KINDS = {"rbf": GAUSSIAN, "laplacian": LAPLACIAN, "precomputed": PRECOMPUTED}
 
 _SPARSE_SHARE = 0.4  # with more cells than this that are not 0, skipping the rest does not pay
-_PANEL_BYTES = 20_000  # of columns, which stay in the nearest cache while all rows pass over them
+# A panel of columns stays in the nearest cache while a band of rows, in the next, passes over it.
+_PANEL_BYTES, _BAND_BYTES = 20_000, 120_000
 # Past these exponents of a point's own square, the product's rounding would show in the kernel.
 _FAR_IN_SINGLE, _FAR_IN_DOUBLE = 1e3, 1e6
 _CENTRE_ROWS = 32
@@ -126,10 +127,12 @@ def kernel_into(out: np.ndarray, places: Ints, rows: Rows, columns: np.ndarray, 
     points, chosen, scale, tiles, features = rows
     n_strips = max(1, _PANEL_BYTES // (VECTOR_BYTES * points.shape[1]))
     step = n_strips * (VECTOR_BYTES // points.itemsize)
-    for start in range(0, count, step):
-        for at in range(len(tiles)):
-            tile = at * TILE_ROWS, start, min(start + step, count), tiles[at, 0], tiles[at, 1]
-            kernel_tile(out, places, points, chosen, features, columns, tile, scale)  # type: ignore[call-arg]
+    band = max(8, _BAND_BYTES // (TILE_ROWS * points.shape[1] * points.itemsize))
+    for first in range(0, len(tiles), band):
+        for start in range(0, count, step):
+            for at in range(first, min(first + band, len(tiles))):
+                tile = at * TILE_ROWS, start, min(start + step, count), tiles[at, 0], tiles[at, 1]
+                kernel_tile(out, places, points, chosen, features, columns, tile, scale)  # type: ignore[call-arg]
 
 
 @compiled

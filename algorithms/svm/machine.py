@@ -129,7 +129,7 @@ def machine_labels(
         np.concatenate([each.coefs for each in machines], dtype=vectors.dtype),
         np.array([each.intercepts for each in machines]),
     )
-    sizes = machines[0].n_classes, _block_width(vectors.itemsize * len(vectors))
+    sizes = machines[0].n_classes, _block_width(len(vectors), vectors)
     return map_rows(partial(_labels, *stacked, *sizes, kind, gamma, vectors), points, 1).T
 
 
@@ -170,7 +170,7 @@ def kernel_blocks(kernel: str, gamma: float, vectors: np.ndarray, X: Floats) -> 
 
     With a precomputed kernel, `vectors` are the support vectors' columns in X.
     """
-    width = 3 * _block_width(X.itemsize * len(vectors))  # each block costs a call from Python
+    width = 2 * _block_width(len(vectors), X)  # each block costs a call from Python
     parts = (X[start : start + width] for start in range(0, len(X), width))
     if kernel == "precomputed":
         return (np.ascontiguousarray(part[:, vectors].T) for part in parts)
@@ -178,5 +178,8 @@ def kernel_blocks(kernel: str, gamma: float, vectors: np.ndarray, X: Floats) -> 
     return (kernel_between(KINDS[kernel], float(gamma), left, lift(part, centre)) for part in parts)
 
 
-def _block_width(column_bytes: int) -> int:
-    return _STRIDE * max(1, min(512, _BLOCK_BYTES // max(1, column_bytes)) // _STRIDE)
+def _block_width(n_vectors: int, rows: np.ndarray) -> int:
+    # Each block reads every vector again, which for wide rows costs more than leaving the cache.
+    fewest = 1 if rows.shape[1] < 50 else 4
+    fitting = _BLOCK_BYTES // max(1, n_vectors * rows.itemsize)
+    return _STRIDE * max(fewest, min(512, fitting) // _STRIDE)

@@ -52,6 +52,11 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> None:
     sources, targets = emit.row_starts(points, rows, first), emit.row_starts(out, places, first)
     width = builder.extract_value(points.shape, 1)
     listed = builder.gep(features.data, [builder.mul(first, width)])
+    # Sparse rows read a strip in no order that the processor could foresee. So each tile asks for
+    # a share of the next strip.
+    ahead = builder.add(
+        width, builder.urem(builder.mul(builder.udiv(first, index(TILE_ROWS)), n_terms), width)
+    )
     totals = [cgutils.alloca_once(builder, emit.vector) for _ in sources]
 
     with cgutils.for_range_slice(builder, start, stop, index(emit.vector.count)) as (column, _):
@@ -62,6 +67,8 @@ def _build(context: Any, builder: Any, signature: Any, values: Any) -> None:
             is_taken = builder.icmp_signed("==", way, index(each_way))
             with builder.if_then(is_taken), cgutils.for_range(builder, n_terms) as loop:
                 own = builder.gep(listed, [builder.mul(loop.index, index(TILE_ROWS))])
+                if each_way == SPARSE_PRODUCT:
+                    emit.prefetch(strip, builder.add(ahead, loop.index))
                 for at, (source, total) in enumerate(zip(sources, totals, strict=True)):
                     feature = loop.index
                     if each_way == SPARSE_PRODUCT:
@@ -99,9 +106,19 @@ class _Vectors:
         lanes = ir.VectorType(ir.IntType(32), self.vector.count)(None)
         return self._builder.shuffle_vector(first, first, lanes)
 
+    def _address(self, strip: Any, feature: Any) -> Any:
+        return self._builder.gep(self._builder.bitcast(strip, self.vector.as_pointer()), [feature])
+
     def load(self, strip: Any, feature: Any) -> Any:
-        vectors = self._builder.bitcast(strip, self.vector.as_pointer())
-        return self._builder.load(self._builder.gep(vectors, [feature]), align=self.bits // 8)
+        return self._builder.load(self._address(strip, feature), align=self.bits // 8)
+
+    def prefetch(self, strip: Any, feature: Any) -> None:
+        """Into the second cache. An address past the array's end does no harm."""
+        address = self._builder.bitcast(self._address(strip, feature), cgutils.voidptr_t)
+        arguments = [address, *map(ir.IntType(32), (0, 2, 1))]  # a read, its locality, of data
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(self._builder.module, kind, "llvm.prefetch.p0")
+        self._builder.call(function, arguments)
 
     def add_term(self, way: int, left: Any, right: Any, total: Any) -> Any:
         builder = self._builder
