@@ -22,15 +22,14 @@ _SECONDS = {"s": 1, "min": 60, "h": 3600}
 
 
 def _said(folder: str, *options: str) -> str:
-    command = [sys.executable, "-P", *RUN, "table.csv", "--target", "label", "--jobs", "1"]
-    return subprocess.check_output(
-        [*command, *options], cwd=folder, text=True, stderr=subprocess.STDOUT
-    )
+    study = ["table.csv", "--target", "label", "--repeats", "1", "--jobs", "1"]
+    command = [sys.executable, "-P", *RUN, *study, *options]
+    return subprocess.check_output(command, cwd=folder, text=True, stderr=subprocess.STDOUT)
 
 
 def dry_run() -> None:
     columns = "Table", "Rows", "Columns", "Classes", "`--dry-run` takes", "It says", "Fitting takes"
-    heading("The default methods on one worker", *columns, "Ratio")
+    heading("The default methods: one split and the refit, on one worker", *columns, "Ratio")
     for name, shape in SHAPES.items():
         with tempfile.TemporaryDirectory() as folder:
             write_table(Path(folder, "table.csv"), shape)
