@@ -3,16 +3,14 @@
 import hashlib
 import re
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
-from types import FunctionType
 from typing import Any, cast
 
 import numba
 import numpy as np
 
 from skewbench.algorithms import compile_notice
-from skewbench.algorithms.linking import link
 
 _IMPORT = re.compile(
     r"^(?:lazy )?from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
@@ -35,29 +33,16 @@ def _source_digest(module: str) -> str:
     return hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:12]
 
 
-def _dispatcher(function: Any, liberties: set[str], is_for_python: bool) -> Any:
-    # numba checks only a function's own file, though its machine code depends on others too.
-    # The cache's files are named after the function, so a new name gets new ones.
-    copy = FunctionType(function.__code__, function.__globals__)
-    copy.__qualname__ += f"_{_source_digest(function.__module__)}{'' if is_for_python else '_bare'}"
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": liberties}
-    # A wrapper can take as long to compile as its function.
-    options |= {"no_cfunc_wrapper": True, "no_cpython_wrapper": not is_for_python}
-    try:
-        return numba.njit(cache=True, **options)(copy)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return numba.njit(**options)(copy)
-
-
 def _compile[Function: Callable[..., Any]](function: Function, liberties: set[str]) -> Function:
-    for_python = _dispatcher(function, liberties, True)
-
-    @wraps(function)
-    def entry(*arguments: Any) -> Any:
-        return for_python(*arguments)
-
-    link(entry, _dispatcher(function, liberties, False))
-    return cast(Function, entry)
+    # numba checks only a function's own file, though its machine code holds its callees' too.
+    # The cache's files are named after the function, so a new name gets new ones.
+    function.__qualname__ += f"_{_source_digest(function.__module__)}"
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": liberties}
+    options["no_cfunc_wrapper"] = True  # none is passed as a value, and each takes time to compile
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return cast(Function, numba.njit(**options)(function))
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
@@ -71,7 +56,7 @@ def compiled_sums[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile into each caller, which spares a call."""
+    """Compile into each caller. It spares a pass, as each compiled caller redoes its callees."""
     return cast(Function, numba.njit(inline="always")(function))
 
 

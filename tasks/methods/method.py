@@ -25,9 +25,9 @@ from skewbench.tasks.workspace import Workspace
 
 # Without algorithms.scoring, so that a new metric refits only methods that aim at a metric.
 _EVERY_TRIAL_CODE = (
-    *(f"algorithms.{name}" for name in ("capabilities", "compiled", "folds", "linking")),
+    *(f"algorithms.{name}" for name in ("capabilities", "compiled", "folds", "metrics")),
     *(f"tasks.methods.{name}" for name in ("baselines", "method", "parameters", "samplers")),
-    *("algorithms.metrics", "algorithms.validation", "tasks.model", "tasks.values"),
+    *("algorithms.validation", "tasks.model", "tasks.values"),
     *("tasks.split.division", "tasks.split.splits"),
     *(f"tasks.train.{name}" for name in ("fitting", "job", "payload", "pipeline", "search")),
 )
