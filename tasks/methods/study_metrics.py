@@ -5,8 +5,8 @@ from dataclasses import replace
 from skewbench.algorithms.own_metric import metric_from
 from skewbench.algorithms.scoring import METRICS, LabelledPredictions, Metric
 from skewbench.tasks.errors import InputError
-from skewbench.tasks.methods.own_code import load_from_source
 from skewbench.tasks.study import Study
+lazy from skewbench.tasks.methods.own_code import load_from_source
 
 
 def study_metrics(study: Study) -> dict[str, Metric]:

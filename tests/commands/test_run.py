@@ -3,6 +3,8 @@
 import json
 import random
 import signal
+import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -130,3 +132,9 @@ def test_without_a_terminal_progress_is_told_while_a_fit_goes_on(folder):
     wait_for(lambda: " of 4, after 0:0" in process.said(), 60)
     process.send_signal(signal.SIGINT)
     assert process.wait(10) == 130
+
+
+def test_nothing_slow_is_imported_before_the_server_starts():
+    script = "import sys, skewbench.commands.run; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"mlflow", "pandas", "prefect", "scipy", "sklearn"}.isdisjoint(imported)
