@@ -40,7 +40,7 @@ TABLES = {
 _METHODS = ("balanced-forest", "rusboost", "hist-gb", "auto")
 _MOST_TRAINING_ROWS = 10_000
 _MISS = 20  # its cost, in false alarms
-_HALVES_FOR_DECISIONS, _HALVES_FOR_DECAY = 3, 20
+_HALVES_FOR_DECISIONS, _HALVES_FOR_DECAY = 6, 20
 
 
 class _InProcess:

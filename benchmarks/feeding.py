@@ -63,7 +63,8 @@ def measure(folder: Path, threads: int = 32, seconds: float = 2, trials: int = 3
     code.write_text(_SLEEPER.format(seconds=seconds, log=str(log)))
     study = Study(
         datasets=_DATASETS,
-        methods=[{"method": f"{code}:Model", "name": f"m{n}"} for n in range(_METHODS)],
+        # They differ, or each would reuse the trials of the first.
+        methods=[{"method": f"{code}:Model", "sweep": {"random_state": range(_METHODS)}}],
         splitting=Splitting(repeats=int(trials) // (_METHODS * len(_DATASETS))),
     )
     with _cluster(folder, int(threads)) as address, prefect_session(folder):

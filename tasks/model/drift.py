@@ -32,10 +32,11 @@ class Histogram:
         histogram = cls(kind, np.empty(0), [], np.empty(0, np.int64))
         if kind == Kind.CATEGORICAL:
             histogram.categories = column.value_counts().index[:_CATEGORIES].tolist()
-        elif len(known := histogram._numbers(column).dropna()):
+        elif len(known := np.sort(histogram._numbers(column))):
             # With both sides of each, so that a value which many rows share has a bin of its own.
             edges = np.unique(np.quantile(known, np.arange(1, _BINS) / _BINS, method="lower"))
-            is_common = known.value_counts(normalize=True)[edges].to_numpy() > 1 / _BINS
+            sharing = known.searchsorted(edges, "right") - known.searchsorted(edges)
+            is_common = sharing / len(known) > 1 / _BINS
             histogram.edges = np.union1d(edges, np.nextafter(edges[is_common], -np.inf))
         histogram.counts = histogram._count(column)
         return histogram
@@ -49,19 +50,20 @@ class Histogram:
         index = float((now - then) @ np.log(now / then))
         return Drift(index, float(chdtrc(max(len(then) - 1, 1), index / (1 / sizes).sum())))
 
-    def _numbers(self, column: pd.Series) -> pd.Series:
+    def _numbers(self, column: pd.Series) -> Floats:
+        """Without the blanks."""
         if self.kind == Kind.DATE:  # later rows have later dates, which is no news
-            return column.dt.day_of_week.astype(float)
-        return (column.str.len() if self.kind == Kind.TEXT else column).astype(float)
+            column = column.dt.day_of_week
+        elif self.kind == Kind.TEXT:
+            column = column.str.len()
+        numbers = column.to_numpy(float, na_value=np.nan)
+        return numbers[~np.isnan(numbers)]
 
     def _count(self, column: pd.Series) -> Ints:
-        known = column.dropna()
         if self.kind == Kind.CATEGORICAL:
-            codes, cells = pd.factorize(known)
-            places, size = (
-                pd.Index(self.categories).get_indexer(list(cells))[codes],
-                len(self.categories) + 1,
-            )
+            codes, cells = pd.factorize(column.dropna())
+            places = pd.Index(self.categories).get_indexer(list(cells))[codes]
+            size = len(self.categories) + 1
         else:
-            places, size = self.edges.searchsorted(self._numbers(known)), len(self.edges) + 1
-        return np.append(np.bincount(places % size, minlength=size), len(column) - len(known))
+            places, size = self.edges.searchsorted(self._numbers(column)), len(self.edges) + 1
+        return np.append(np.bincount(places % size, minlength=size), len(column) - len(places))

@@ -49,7 +49,7 @@ class Experience:
     def expectation(self, dataset: Dataset) -> Expectation:
         own, goal = self.held_out.once_each(), self.goal
         # A threshold is judged on rows that did not choose it. Calibration alone moves no label.
-        own = own.cross_fitted(goal) if goal else own.finished(*own.finishing(None))
+        own = own.cross_fitted(goal) if goal else own.finished(self.held_out.calibration, None)
         sizes = list(dataset.classes.values())
         rarest = sizes.index(min(sizes))
         independent_share = self.units[rarest] / sizes[rarest] if self.units else 1.0

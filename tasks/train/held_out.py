@@ -1,6 +1,7 @@
 """A method's predictions of all its trials' test rows, and what can be learned from them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -76,12 +77,16 @@ class HeldOut:
         """Further repeats add no rows, and so must add no certainty."""
         return self.take(np.sort(np.unique(self.rows, return_index=True)[1]))
 
+    @cached_property
+    def calibration(self) -> Calibration:
+        own = self.once_each()
+        return Calibration.fit(own.aligned, own.truth)
+
     def finishing(self, goal: Goal | None) -> tuple[Calibration, OperatingPoint | None]:
         """What a saved model does to its estimator's probabilities, as these rows teach it."""
         own = self.once_each()
-        calibration = Calibration.fit(own.aligned, own.truth)
-        probabilities = calibration(own.aligned)
-        return calibration, goal.operating_point(probabilities, own.truth) if goal else None
+        point = goal.operating_point(self.calibration(own.aligned), own.truth) if goal else None
+        return self.calibration, point
 
     def finished(self, calibration: Calibration, point: OperatingPoint | None) -> Self:
         probabilities = calibration(self.aligned)
