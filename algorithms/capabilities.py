@@ -19,6 +19,8 @@ class Capabilities:
     needs_partition : Its folds must hold every row out exactly once.
     takes_metric : Its `metric` can be given the name of the study's metric.
     wants_categories : Its `categorical_features` can be told which columns encode a category.
+    with_category_codes : It handles categories and gaps itself, so it gets codes from 0, and NaN.
+        From a mask of the columns that hold codes, this gives the parameters that tell it so.
     calibrates_itself : It gives probabilities at a cost, which `probability=False` saves.
     with_settings : From settings such as its `best_params_`, the parameters that fix it at them.
     search_space : The settings to try when the study's search stands in for its own.
@@ -30,6 +32,7 @@ class Capabilities:
     needs_partition: bool = False
     takes_metric: bool = False
     wants_categories: bool = False
+    with_category_codes: Callable[[list[bool]], Settings] | None = None
     calibrates_itself: bool = False
     with_settings: Callable[[Settings], Settings] | None = None
     search_space: dict[str, list[Any]] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 lazy from imblearn.ensemble import BalancedBaggingClassifier, EasyEnsembleClassifier
 
 lazy from skewbench.algorithms.bagging import BagSMOTE
+lazy from skewbench.algorithms.xg_boost import XGBoost
 
 
 def samme() -> AdaBoostClassifier:
@@ -17,6 +18,11 @@ def easy_ensemble() -> Any:
     # The default stumps cannot tell more than two classes apart.
     booster = AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=10)
     return EasyEnsembleClassifier(n_estimators=10, estimator=booster)
+
+
+def xgboost() -> Any:
+    # Its constructor would take any name, so parameters are set afterwards, where they are checked.
+    return XGBoost()
 
 
 def smote_bagging() -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skewbench.tasks.methods import costs
+from skewbench.tasks.versions import installed
 
 _OURS = "skewbench.algorithms"
 _SVM_CODE = ("algorithms.svm", "algorithms.sampling.thinning", "algorithms.threads")
@@ -192,10 +193,20 @@ METHODS = {
     ),
     "lightgbm": Definition(
         "LightGBM, class-weighted (needs the lightgbm extra)",
-        "lightgbm:LGBMClassifier",
+        f"{_OURS}.light_gbm:LightGBM",
         {"class_weight": "balanced", "n_jobs": 1, "verbose": -1, "deterministic": True},
         _LEAVES | {"num_leaves": [4, 12, 31], "min_child_samples": [5, 20]},
         costs.histogram_boosting,
+        code=("algorithms.light_gbm",),
         libraries=("lightgbm",),
+    ),
+    "xgboost": Definition(
+        "XGBoost, class-weighted (needs the xgboost extra)",
+        f"{_BASELINES}:xgboost",
+        {"class_weight": "balanced", "n_jobs": 1},
+        _LEAVES | {"max_depth": [2, 4, 6], "min_child_weight": [1, 5]},
+        costs.histogram_boosting,
+        code=("algorithms.xg_boost",),
+        libraries=("xgboost-cpu" if installed("xgboost-cpu") else "xgboost",),  # either build
     ),
 }

@@ -8,29 +8,36 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.tasks.model.encoding import Categories, Measures, Words
+from skewbench.tasks.model.encoding import Categories, CodedCategories, Measures, Words
 from skewbench.tasks.records.dataset import Kind
 
 Part = Measures | Categories | Words
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Fitted without labels, it gives many categories and words a column each instead."""
+    """Fitted without labels, it gives many categories and words a column each instead.
 
-    def __init__(self, kinds: dict[str, str], use_labels: bool = True) -> None:
+    With `as_codes`, it numbers categories and leaves gaps, for an estimator that handles both.
+    """
+
+    def __init__(
+        self, kinds: dict[str, str], use_labels: bool = True, as_codes: bool = False
+    ) -> None:
         self.kinds = kinds
         self.use_labels = use_labels
+        self.as_codes = as_codes
 
     def fit(self, frame: pd.DataFrame, y: Ints) -> Self:
         labels = y if self.use_labels else None
+        categories = CodedCategories if self.as_codes else Categories
         self.parts_: list[Part] = []
         for name, kind in self.kinds.items():
             if kind == Kind.CATEGORICAL:
-                self.parts_.append(Categories.fit(frame[name], labels))
+                self.parts_.append(categories.fit(frame[name], labels))
             elif kind == Kind.TEXT:
                 self.parts_.append(Words.fit(frame[name], labels))
             else:
-                self.parts_.append(Measures.fit(frame[name]))
+                self.parts_.append(Measures.fit(frame[name], keep_gaps=self.as_codes))
         return self
 
     def transform(self, frame: pd.DataFrame) -> Floats:
@@ -79,6 +86,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             [columns.start + at for at in block]
             for _, part, columns in self._placed()
             for block in part.blocks
+        ]
+
+    @property
+    def holds_codes(self) -> list[bool]:
+        """For each column of the matrix."""
+        return [
+            isinstance(part, CodedCategories) and at == 0
+            for part in self.parts_
+            for at in range(part.width)
         ]
 
     @property

@@ -31,7 +31,8 @@ class Measures:
     is_two_valued: bool
 
     @classmethod
-    def fit(cls, column: pd.Series) -> Self:
+    def fit(cls, column: pd.Series, keep_gaps: bool = False) -> Self:
+        """Kept gaps are NaN, unless there is nothing else, which scikit-learn cannot bin."""
         values = _measures(column)
         known = values[~np.isnan(values[:, 0])]
         known = known if len(known) else np.zeros((1, values.shape[1]))
@@ -39,6 +40,8 @@ class Measures:
         is_two_valued = values.shape[1] == 1 and np.isin(known, (0, 1)).all()
         fill = np.quantile(known, 0.5, axis=0, method="lower")
         flags_blanks = 0.02 * len(values) < len(values) - len(known) and len(known) > 1
+        if keep_gaps and column.notna().any():
+            fill, flags_blanks = np.full_like(fill, np.nan), False
         return cls(fill, known.mean(axis=0), spread, flags_blanks, bool(is_two_valued))
 
     def encode(self, column: pd.Series) -> Floats:
@@ -84,15 +87,17 @@ class Categories:
 
     def encode(self, column: pd.Series) -> Floats:
         places, n_common = self.places(column), len(self.common)
-        encoded = np.zeros((len(column), self.width))
-        is_common = (places >= 0) & (places < n_common)
-        encoded[is_common, places[is_common]] = 1
+        parts = [self._which(np.where(places < n_common, places, -1))]
         if self.others:
-            is_rare = places >= n_common
-            encoded[is_rare, n_common] = self.frequencies[places[is_rare] - n_common]
+            frequencies = np.concatenate([np.zeros(n_common), self.frequencies, [0]])
+            parts.append(frequencies[places, None])
         if self.target:
-            encoded[:, n_common + 1 :] = self.target.encode(places)
-        return encoded
+            parts.append(self.target.encode(places))
+        return np.hstack(parts, dtype=float)
+
+    def _which(self, places: Ints) -> np.ndarray:
+        """The columns that say which common category it is; -1 is none of them."""
+        return places[:, None] == np.arange(len(self.common))
 
     def places(self, column: pd.Series) -> Ints:
         """Among `common` and then `others`; -1 for a value that training did not have."""
@@ -109,11 +114,22 @@ class Categories:
 
     @property
     def width(self) -> int:
-        return len(self.common) + bool(self.others) + (self.target.width if self.target else 0)
+        return len(self.blocks[0]) + bool(self.others) + (self.target.width if self.target else 0)
 
     @property
     def blocks(self) -> list[list[int]]:
         return [list(range(len(self.common)))]
+
+
+class CodedCategories(Categories):
+    """With one column for all the common categories: a code from 0, or NaN for any other."""
+
+    def _which(self, places: Ints) -> np.ndarray:
+        return np.where(places < 0, np.nan, places)[:, None]
+
+    @property
+    def blocks(self) -> list[list[int]]:
+        return [[0]]
 
 
 def _plainly(cells: pd.Index) -> pd.Index:

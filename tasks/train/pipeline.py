@@ -32,7 +32,7 @@ class TrainingData:
     classes: list[str]
     present: Ints  # where `classes` lie among those of the rows that these were taken from
     given_folds: Pairs | None = None
-    _encodings: dict[bool, tuple[TableEncoder, Floats]] = field(default_factory=dict)
+    _encodings: dict[tuple[bool, bool], tuple[TableEncoder, Floats]] = field(default_factory=dict)
 
     def take(self, rows: Ints, folds: Pairs | None = None) -> Self:
         """Some of the rows, with the classes that they have numbered anew."""
@@ -52,13 +52,15 @@ class TrainingData:
             folds = self.divider.folds(rows, _NESTED_FOLDS, np.random.default_rng(0))
         return [(train, held) for train, held in folds if np.ptp(self.labels[train])]
 
-    def encoded(self, use_labels: bool = True) -> tuple[TableEncoder, Floats]:
+    def encoded(
+        self, use_labels: bool = True, as_codes: bool = False
+    ) -> tuple[TableEncoder, Floats]:
         """Kept, since every candidate of a search begins with the same step."""
-        if use_labels not in self._encodings:
-            encoder = TableEncoder(self.kinds, use_labels)
+        if (use_labels, as_codes) not in self._encodings:
+            encoder = TableEncoder(self.kinds, use_labels, as_codes)
             X = encoder.fit_transform(self.frame, self.labels, self.divider.groups)
-            self._encodings[use_labels] = encoder, X
-        return self._encodings[use_labels]
+            self._encodings[use_labels, as_codes] = encoder, X
+        return self._encodings[use_labels, as_codes]
 
 
 def fit_pipeline(
@@ -79,7 +81,11 @@ def fit_pipeline(
     # Held-out rows' labels must not shape their own features. If the estimator holds rows out and
     # cannot take a matrix for each fold, only an encoding without labels ensures that.
     holds_out = can.tunes_itself or can.takes_folds
-    encoder, X = data.encoded(use_labels=can.takes_reencoded_folds or not holds_out)
+    # A sampler measures distances between rows, which codes and gaps do not have.
+    with_codes = can.with_category_codes if sampler is None else None
+    encoder, X = data.encoded(can.takes_reencoded_folds or not holds_out, with_codes is not None)
+    if with_codes:
+        estimator.set_params(**with_codes(encoder.holds_codes))
     pipeline = _pipeline(encoder, sampler, estimator, data, seed)
     options = {}
     if validation:

@@ -32,7 +32,8 @@ def saved(workspace, tmp_path):
     "method",
     [
         *("auto", "whmboost-a", "meboost", "dec", "samme", "gradientboost", "balanced-forest"),
-        *("easy-ensemble", "self-paced", "hist-gb", "lightgbm", "sklearn.svm:LinearSVC"),
+        *("easy-ensemble", "self-paced", "hist-gb", "lightgbm", "xgboost"),
+        "sklearn.svm:LinearSVC",
         {"method": "logistic", "sampler": "SMOTE", "tune_threshold": True},
     ],
     ids=str,

@@ -36,6 +36,7 @@ def fitted(workspace):
         ({"method": "lightgbm", "params": {"num_leafs": 4}}, "Did you mean 'num_lea"),
         ({"method": "lightgbm:LGBMClassifier", "params": {"learnin_rate": 1}}, "'learning_rate'"),
         ({"method": "lightgbm", "search": {"max_dept": [1]}}, "'max_depth'"),
+        ({"method": "xgboost", "params": {"max_dept": 1}}, "Did you mean 'max_depth'"),
         ({"search": {"sampler__k_neighbors": [1]}}, "no `sampler`"),
         ({"method": "samme", "params": {"estimater__max_depth": 2}}, "'estimator__max_depth'"),
     ],
