@@ -14,6 +14,7 @@ lazy from benchmarks import (
     growth,
     large_tables,
     liquid_svm,
+    peers,
     pipeline,
     svm,
     validity,
@@ -48,6 +49,8 @@ def main(names: list[str]) -> None:
     ]
     on_request = [
         auto.leaderboard,
+        peers.peers,
+        peers.peers_set_aside,
         large_tables.against_exact,
         estimates.dry_run,
         liquid_svm.liquid,

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.folds import hold_out
 from skewbench.tasks.folders import data_folder
 from skewbench.tasks.ingest.store import ingest, load_table
 from skewbench.tasks.model.encoder import TableEncoder
+from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.workspace import Workspace
 
@@ -34,10 +36,15 @@ BOOSTING = _TUNED_ON + _ONE_HOT_OR_MANY_CLASSES + _UNSEEN + _UNSEEN_FILES
 _LARGE: dict[str, dict[str, Any]] = {
     "adult": {"target": "income"},
     "aloi": {"target": "y"},
+    "annthyroid": {"target": "y"},
     "bank-marketing": {"target": "Class"},
     "card-default": {},
     "cover": {"target": "y"},
+    "machine-failure": {"target": "Machine failure"},
     "readmission": {"target": "readmitted"},
+    "telco-churn": {"target": "Churn"},
+    "vehicle-claims": {"target": "FraudFound_P"},
+    "wilt": {"target": "y"},
 }
 
 
@@ -65,18 +72,26 @@ def one_hot_rows(n_rows: int = 1500, n_columns: int = 20, n_classes: int = 20) -
 
 
 def file_rows(name: str) -> Rows:
+    return _encoded(large_table(name))
+
+
+def large_table(name: str) -> DatasetSpec:
     """A large public table, from `large/` in the data folder."""
     path = next((data_folder(None) or Path()).glob(f"large/{name}.*"), None)
     if path is None:
         sys.exit(f"Put the table {name} in $SKEWBENCH_DATA_DIR/large; see docs/performance.md.")
-    return _encoded(DatasetSpec(path=path, **_LARGE[name]))
+    return DatasetSpec(path=path, **_LARGE[name])
 
 
-def _encoded(spec: DatasetSpec) -> Rows:
+def typed_table(spec: DatasetSpec) -> tuple[Dataset, pd.DataFrame]:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.open(folder)
         dataset = ingest(spec, workspace)
-        table = load_table(dataset, workspace)
+        return dataset, load_table(dataset, workspace)
+
+
+def _encoded(spec: DatasetSpec) -> Rows:
+    dataset, table = typed_table(spec)
     table = table.sample(frac=1, random_state=0)
     y = table[dataset.target].cat.codes.to_numpy(np.int64)
     held = hold_out(y, 0.2, np.random.default_rng(0))
