@@ -1,22 +1,20 @@
 """python peer_fit.py PEER, in a folder with train.parquet and test.parquet.
 
 It runs in the peers' own environment, so it imports nothing of ours and suits Python 3.12.
-The libraries that AutoGluon loads late are imported here, so that it is not charged for them.
 """
 
 import resource
 import sys
+from importlib import import_module
 from importlib.metadata import version
 
-import lightgbm  # noqa: F401
 import numpy as np
 import pandas as pd
-import xgboost  # noqa: F401
-from autogluon.tabular import TabularPredictor
-from catboost import CatBoostClassifier
 
 
 def autogluon(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
+    from autogluon.tabular import TabularPredictor
+
     # Its default aim is accuracy, which would be unfair to it on rare classes.
     predictor = TabularPredictor("label", eval_metric="log_loss", path="models", verbosity=0)
     predictor.fit(
@@ -31,6 +29,8 @@ def autogluon(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
 
 
 def catboost(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
+    from catboost import CatBoostClassifier
+
     categories = list(test.select_dtypes("category"))
     as_text = dict.fromkeys(categories, str)  # it takes no blank category
     model = CatBoostClassifier(thread_count=1, verbose=False, cat_features=categories)
@@ -44,12 +44,15 @@ def processor_seconds() -> float:
 
 
 if __name__ == "__main__":
-    fit, package = {
-        "autogluon": (autogluon, "autogluon.tabular"),
+    fit, *packages = {
+        "autogluon": (autogluon, "autogluon.tabular", "catboost", "lightgbm", "xgboost"),
         "catboost": (catboost, "catboost"),
     }[sys.argv[1]]
+    for package in packages:  # so that loading them is not timed
+        import_module(package)
     tables = pd.read_parquet("train.parquet"), pd.read_parquet("test.parquet")
     started = processor_seconds()
     probabilities = fit(*tables)
     seconds = processor_seconds() - started
-    np.savez("result.npz", probabilities=probabilities, seconds=seconds, version=version(package))
+    about = {"seconds": seconds, "version": version(packages[0])}
+    np.savez("result.npz", probabilities=probabilities, **about)
