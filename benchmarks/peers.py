@@ -5,7 +5,6 @@ They need an older Python, so they run in an environment of their own, and their
 
 import os
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -26,24 +25,22 @@ from skewbench.tasks.train.pipeline import fit_pipeline
 
 _PEERS = ("autogluon", "catboost")
 _STORED = Path(__file__).with_name("peer_scores.csv")
-_LEAST_ERROR = 0.001  # or a table that all but solves would decide a geometric mean
+_LEAST_ERROR = 0.001  # or a table that is all but solved would decide a geometric mean
 
 
 def _peer_result(peer: str, task: Task) -> dict[str, Any]:
-    """From the stored scores. What they lack is run, and added to them."""
+    """From the stored scores. What they lack is run and added, if there is a Python to run it."""
     stored = pd.read_csv(_STORED, dtype={"key": str}).to_dict("records")
     if found := [row for row in stored if (row["method"], row["key"]) == (peer, task.key)]:
         return found[0]
     result = {"table": task.name, "split": task.split, "key": task.key, "method": peer}
-    result |= _run_peer(peer, task)
-    pd.DataFrame([*stored, result]).to_csv(_STORED, index=False)
+    if python := os.environ.get("AUTOGLUON_PYTHON"):
+        result |= _run_peer(python, peer, task)
+        pd.DataFrame([*stored, result]).to_csv(_STORED, index=False)
     return result
 
 
-def _run_peer(peer: str, task: Task) -> dict[str, Any]:
-    python = os.environ.get("AUTOGLUON_PYTHON")
-    if not python:
-        sys.exit("Set AUTOGLUON_PYTHON to a Python that has AutoGluon; see docs/leaderboard.md.")
+def _run_peer(python: str, peer: str, task: Task) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         train = task.features(task.train).assign(label=task.whole.labels[task.train])
         train.to_parquet(Path(folder, "train.parquet"), index=False)
@@ -75,7 +72,9 @@ def _compare(part: str) -> None:
         for result in (*(_peer_result(peer, task) for peer in _PEERS), _own_result("auto", task))
     )
     measures = ["mauc", "average_precision", "log_loss", "seconds"]
-    means = results.pivot_table(measures, "table", "method", sort=False)
+    # A mean over only some of a table's splits could not stand beside the others.
+    means = results.groupby(["table", "method"], sort=False)[measures].mean(skipna=False)
+    means = means.unstack(sort=False)
     _show_by_table(part, means)
     _show_ratios(part, means)
 
@@ -87,19 +86,20 @@ def _show_by_table(part: str, means: pd.DataFrame) -> None:
         cells = row.unstack()[["auto", *_PEERS]]
         scores = cells.loc[["mauc", "average_precision", "log_loss"]].map("{:.3f}".format)
         lines = [*scores.to_numpy(), map(seconds, cells.loc["seconds"])]
-        show(name, *(" / ".join(line) for line in lines))
+        show(name, *(" / ".join(line).replace("nan s", "-").replace("nan", "-") for line in lines))
 
 
 def _show_ratios(part: str, means: pd.DataFrame) -> None:
     columns = "1 - AUC", "1 - average precision", "Log loss", "Time", "Worst average precision"
-    heading(f"Geometric means of the ratio to AutoGluon, {part}", "Method", *columns)
+    heading(f"Geometric means of the ratio to AutoGluon, {part}", "Method", "Tables", *columns)
     precisions = means["average_precision"]
     errors = [(1 - each).clip(lower=_LEAST_ERROR) for each in (means["mauc"], precisions)]
     for method in ("auto", "catboost"):
         costs = (*errors, means["log_loss"], means["seconds"])
-        ratios = (f"{gmean(each[method] / each['autogluon']):.3f}" for each in costs)
-        leads = precisions[method] - precisions["autogluon"]
-        show(method, *ratios, f"{leads.min():+.3f}, {leads.idxmin()}")
+        ratios = (f"{gmean((each[method] / each['autogluon']).dropna()):.3f}" for each in costs)
+        leads = (precisions[method] - precisions["autogluon"]).dropna()
+        if len(leads):
+            show(method, len(leads), *ratios, f"{leads.min():+.3f}, {leads.idxmin()}")
 
 
 def peers() -> None:
