@@ -27,7 +27,8 @@ _SET_ASIDE = Path(__file__).with_name("set_aside.txt").read_text().splitlines()[
 
 def _both_suites() -> Study:
     first, second = map(load_study, _SUITES)
-    methods = [*first.methods, MethodSpec(method="lightgbm", tune_threshold=True)]
+    optional = (MethodSpec(method=name, tune_threshold=True) for name in ("lightgbm", "xgboost"))
+    methods = [*first.methods, *optional]
     datasets = first.datasets + second.datasets
     return first.model_copy(update={"description": "", "datasets": datasets, "methods": methods})
 

@@ -1,1 +1,1 @@
-"""The default model: tuned SVMs, trees and a linear model, pooled on held-out rows."""
+"""The default model: SVMs, trees, neighbours and a linear model, pooled on held-out rows."""

@@ -1,15 +1,15 @@
-"""The models that `auto` pools. Each gives probabilities as if all classes were equally common."""
+"""The members other than boosters. Each answers as if all classes were equally common."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestNeighbors
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.folds import Fold, by_matrix
-from skewbench.algorithms.histogram_boosting import HistogramBoosting
 from skewbench.algorithms.svm.calibration import couple
 from skewbench.algorithms.svm.machine import Machine, kernel_blocks
 from skewbench.algorithms.svm.one_vs_one import fit_path
@@ -20,6 +20,8 @@ _WIDTHS = {"rbf": np.exp2(np.arange(-6, 5, 1.5)), "laplacian": np.exp2(np.arange
 _SLOPES = (0.5, 1, 1.5, 2.2, 3.3, 5)
 _SLOPE = 2.5  # the pool fits the final sharpness
 _TOLERANCE = 1e-2
+_NEIGHBOURS, _SHARPNESS = 3, 2.0
+_NEAREST = 1e-2  # a squared distance; nearer than this counts as no nearer
 
 
 def _balancing(labels: Ints, used: np.ndarray) -> Floats:
@@ -98,13 +100,12 @@ class BalancedTrees:
     def fit(self, X: Floats, labels: Ints) -> Self:
         self.forest = ExtraTreesClassifier(
             60,
+            criterion="entropy",
             max_features=0.5 if X.shape[1] <= 64 else 32,
-            min_samples_leaf=1 + len(X) // 10_000,
-            class_weight="balanced",
             random_state=self.seed,
         ).fit(X, labels)
         # Weights cannot balance a pure leaf, so its vote is weighted instead.
-        self.sizes = np.bincount(labels) ** (1 / self.forest.min_samples_leaf)
+        self.sizes = np.bincount(labels)
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
@@ -112,20 +113,20 @@ class BalancedTrees:
         return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-def boosted_trees(n_rows: int, seed: int) -> HistogramBoosting:
-    return HistogramBoosting(
-        learning_rate=0.15,
-        max_iter=int(np.clip(n_rows / 100, 40, 120)),
-        max_leaf_nodes=int(np.clip(np.sqrt(n_rows) / 6, 8, 40)),
-        min_samples_leaf=5 + n_rows // 5000,
-        l2_regularization=1,
-        max_features=0.5,
-        max_bins=63,
-        class_weight="balanced",
-        early_stopping=False,
-        random_state=seed,
-    )
+@dataclass
+class NearestRows:
+    """The nearer a class's nearest rows, the likelier it is. This finds what recurs in a table."""
 
+    by_class: Any = None
 
-def linear_model() -> LogisticRegression:
-    return LogisticRegression(C=0.5, class_weight="balanced", max_iter=200)
+    def fit(self, X: Floats, labels: Ints) -> Self:
+        self.by_class = [X[labels == label] for label in np.unique(labels)]
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        nearness = []
+        for rows in self.by_class:
+            search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(rows)))
+            distances, _ = search.fit(rows).kneighbors(X)
+            nearness.append(-np.log(distances**2 + _NEAREST).mean(axis=1))
+        return softmax(_SHARPNESS * np.transpose(nearness), axis=1)

@@ -20,36 +20,36 @@ from skewbench.algorithms.scoring import (
 # A class counts as this many rows larger, so that one of two rows is not treated as sacred.
 EXTRA_ROWS = 2.0
 _DOUBT = 0.03  # no member can veto a class
-_PULL_TO_EQUAL = 3.0
+_PULL_TO_EQUAL = 2.0
 _POWERS = np.linspace(0, 1.3, 14)
-
-
-def _logs(by_member: Floats) -> Floats:
-    return np.log(by_member + _DOUBT / by_member.shape[-1])
 
 
 @dataclass
 class Pool:
-    """p(class) is proportional to exp(offset + sum of weight x log(member's probability))."""
+    """p(class) is proportional to exp(offset + sum of weight x log(member's chance + doubt))."""
 
     weights: Floats
     offsets: Floats
+    doubts: Floats
 
     @classmethod
     def fit(cls, by_member: Floats, labels: Ints) -> Self:
-        """From held-out `by_member` as [member, row, class], by class-balanced log loss.
+        """From held-out `by_member` as [member, row, class], by half-balanced log loss.
 
         Rows count only as many as their effective number, so with a tiny class the penalty wins
         and the members stay near equal.
         """
         n_members, _, n_classes = by_member.shape
-        logs, truth = _logs(by_member), np.eye(n_classes)[labels]
-        shares = 1 / (np.bincount(labels)[labels] + EXTRA_ROWS)
-        shares *= shares.sum() / (shares @ shares) if len(labels) else 0
+        sizes = np.bincount(labels, minlength=n_classes) + EXTRA_ROWS
+        # Less for a common class, or no row could ever be likelier to be rare than common.
+        doubts = _DOUBT / n_classes * sizes.min() / sizes
+        logs, truth = np.log(by_member + doubts), np.eye(n_classes)[labels]
+        rarities, shares = 1 / sizes[labels], sizes[labels] ** -0.5
+        shares *= rarities.sum() ** 2 / (rarities @ rarities) / shares.sum() if len(labels) else 0
 
         def loss(point: Floats) -> tuple[float, Floats]:
             weights, offsets = point[:n_members], point[n_members:]
-            fitted = log_softmax(np.tensordot(weights, logs, 1) + offsets, axis=1)
+            fitted = log_softmax(np.tensordot(weights, logs, 1) + offsets + np.log(sizes) / 2, 1)
             errors = (np.exp(fitted) - truth) * shares[:, None]
             uneven, excess = weights - weights.mean(), weights.sum() - 1
             pull = _PULL_TO_EQUAL * n_members
@@ -65,11 +65,11 @@ class Pool:
             if len(labels)
             else start
         )
-        return cls(point[:n_members], point[n_members:])
+        return cls(point[:n_members], point[n_members:], doubts)
 
     def probabilities(self, by_member: Floats, sizes: Floats) -> Floats:
         """For rows whose classes occur in the proportions `sizes`."""
-        pooled = np.tensordot(self.weights, _logs(by_member), 1) + self.offsets
+        pooled = np.tensordot(self.weights, np.log(by_member + self.doubts), 1) + self.offsets
         return softmax(pooled + np.log(sizes), axis=1)
 
 

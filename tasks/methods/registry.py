@@ -67,10 +67,10 @@ _BAGGED_TREES: dict[str, list[Any]] = {
 
 METHODS = {
     "auto": Definition(
-        "Tuned SVMs, trees and a linear model, pooled and aimed at the study's metric",
+        "SVMs, boosters, a forest, neighbours and a linear model, pooled and aimed at the metric",
         f"{_OURS}:AutoImbalanceClassifier",
         cost=costs.auto,
-        code=("algorithms.auto", "algorithms.histogram_boosting", *_SVM_CODE),
+        code=("algorithms.auto", *_SVM_CODE),
         libraries=("numba",),
     ),
     "whmboost": _booster(

@@ -7,8 +7,10 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
+from skewbench.algorithms.auto.pool import Pool
 from skewbench.tasks.model.classifier import Classifier
 from skewbench.tasks.model.encoder import TableEncoder
 from skewbench.tasks.model.table_model import TableModel
@@ -16,6 +18,7 @@ from skewbench.tasks.records.dataset import Notation, ReadingRules
 
 # From each name in format 1 to today's module, and name.
 MOVED = {
+    ("skewbench.algorithms.auto.pool", "Pool"): (__name__, "PoolOfFormat1"),
     ("skewbench.tasks.methods.assemble", "snap_categories"): (
         "skewbench.tasks.model.encoder",
         "snap_categories",
@@ -25,6 +28,14 @@ MOVED = {
         "TableEncoder",
     ),
 }
+
+
+class PoolOfFormat1(Pool):
+    """It doubted every class alike."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        n_classes = len(state["offsets"])
+        vars(self).update(state, doubts=np.full(n_classes, 0.03 / n_classes))
 
 
 def renamed_skops(data: bytes) -> bytes:

@@ -22,6 +22,7 @@ from skewbench.algorithms import (
     SMOTEBoostClassifier,
     WHMBoostClassifier,
 )
+from skewbench.algorithms.auto import newton_tree
 from skewbench.algorithms.boosting import tree
 from skewbench.algorithms.boosting.base import BaseResamplingBooster
 from skewbench.algorithms.compile_notice import when_compiling
@@ -42,7 +43,8 @@ _SVM = _Part(FuzzySVCCV([1], [1], refine=False), solver)
 _BOOSTED_SVM = _Part(WHMBoostClassifier(1, svm_share=1, random_state=0), separate_pairs)
 _LOOSE_SEARCH = _Part(FuzzySVCCV(cv=2, refine=False), separate_pairs)
 _TREES = _Part(SMOTEBoostClassifier(1, random_state=0), tree)
-_PARTS = [_SVM, _BOOSTED_SVM, _TREES, _LOOSE_SEARCH]
+_AUTO = _Part(AutoImbalanceClassifier(cv=2, random_state=0), newton_tree)
+_PARTS = [_SVM, _BOOSTED_SVM, _TREES, _LOOSE_SEARCH, _AUTO]
 _ready: set[_Part] = set()
 
 
@@ -51,8 +53,9 @@ def warm_up(on_compiling: Callable[[], None] = lambda: None, estimator: str = ""
     needed = _parts_of(estimator)
     while missing := [part for part in needed if part not in _ready]:
         others = [part for part in _PARTS if part not in _ready and part not in needed]
-        # The search ends in exact solves, so it would compile those too.
-        free = [part for part in missing + others if part is not _LOOSE_SEARCH or _SVM in _ready]
+        # These two end in exact solves, so they would compile those too.
+        waiting = [] if _SVM in _ready else [_LOOSE_SEARCH, _AUTO]
+        free = [part for part in missing + others if part not in waiting]
         if not any(_load(part, on_compiling) for part in free):
             with missing[0].open_lock() as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)  # to wait until it is done
@@ -65,7 +68,7 @@ def _parts_of(estimator: str) -> list[_Part]:
     kind = getattr(algorithms, name)
     if issubclass(kind, BaseResamplingBooster):
         return [_BOOSTED_SVM, _TREES] if "svm_share" in kind().get_params() else [_TREES]
-    return {FuzzySVCCV: [_SVM, _LOOSE_SEARCH], AutoImbalanceClassifier: [_SVM]}.get(kind, [])
+    return {FuzzySVCCV: [_SVM, _LOOSE_SEARCH], AutoImbalanceClassifier: [_SVM, _AUTO]}.get(kind, [])
 
 
 def _load(part: _Part, on_compiling: Callable[[], None]) -> bool:

@@ -28,3 +28,12 @@ def test_the_pool_trusts_a_good_member_only_on_enough_rows():
 
     assert weights(2000)[1] < 0.1 * weights(2000)[0]
     assert weights(3)[1] > 0.6 * weights(3)[0]
+
+
+def test_members_that_add_nothing_are_left_out():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 4))
+    y = rng.random(4000) < np.where(X[:, 0] > 0.5, 0.7, 0.1)  # one threshold, and noise
+    model = AutoImbalanceClassifier(budget=0.5, cv=2, random_state=0).fit(X, y)
+    weights = model.member_weights_
+    assert len(model.members_) == len(weights) < 7 and "boosting" in weights
