@@ -6,7 +6,7 @@ from prefect import flow, get_run_logger
 
 from skewbench.flows.live_run import live_run
 from skewbench.flows.parameters import forget_secrets, results_folder, run_name
-from skewbench.flows.prefect_records import wait_until_recorded
+from skewbench.flows.prefect_records import FLOW_NAME, wait_until_recorded
 from skewbench.flows.training import training
 from skewbench.tasks.compare.task import compare
 from skewbench.tasks.decide.task import decide
@@ -33,7 +33,7 @@ class StudyFailed(RuntimeError):
         self.summary = summary
 
 
-@flow(name="benchmark", flow_run_name=run_name, persist_result=False)
+@flow(name=FLOW_NAME, flow_run_name=run_name, persist_result=False)
 def benchmark(
     study: str | Study = "quick",
     workspace: Path = DEFAULT_WORKSPACE,

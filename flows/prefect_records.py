@@ -3,22 +3,27 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 from prefect import get_client
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
-from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, TaskRunFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import StateType
 from prefect.exceptions import ObjectNotFound
+from prefect.settings import PREFECT_API_URL
 from prefect.states import Crashed, State
 
 from skewbench.tasks.records.run import RunHeading
+from skewbench.tasks.track.addresses import address_of
 from skewbench.tasks.track.view import Page
 from skewbench.tasks.workspace import Workspace
 
+FLOW_NAME = "benchmark"
 OPEN = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 _IS_OPEN: dict = {"state": {"type": {"any_": OPEN}}}
+_SECONDS_TO_BEGIN_A_RECORD = 20
 _RUNS_IN_A_QUERY = 40  # so that their artifacts fit in one page of Prefect's answer
 
 
@@ -28,7 +33,27 @@ def close_dead_flow_runs(workspace: Workspace) -> None:
     A run that has just let go of its lock is still reporting its end, so one that ended is
     spared for a minute.
     """
-    close_flow_runs(UUID(run.id) for run in workspace.runs() if _is_dead(run, workspace))
+    recorded = [UUID(run.id) for run in workspace.runs() if _is_dead(run, workspace)]
+    close_flow_runs(recorded + _killed_before_recording(workspace))
+
+
+def _killed_before_recording(workspace: Workspace) -> list[UUID]:
+    """Only on the workspace's own server: on a team's, someone else's run could look the same."""
+    if PREFECT_API_URL.value() != f"{address_of(workspace, 'prefect')}/api":
+        return []
+    with get_client(sync_client=True) as client:
+        open_runs = client.read_flow_runs(
+            flow_filter=FlowFilter.model_validate({"name": {"any_": [FLOW_NAME]}}),
+            flow_run_filter=FlowRunFilter.model_validate(_IS_OPEN),
+        )
+    return [
+        run.id
+        for run in open_runs
+        if run.state and (run.state.is_running() or not run.deployment_id)  # else it is starting
+        if time.time() - run.state.timestamp.timestamp() > _SECONDS_TO_BEGIN_A_RECORD
+        if Path(run.parameters.get("workspace", "")).resolve() == workspace.root
+        if not (workspace.run(str(run.id)).exists() or workspace.is_locked(str(run.id)))
+    ]
 
 
 def _is_dead(run: RunHeading, workspace: Workspace) -> bool:

@@ -1,3 +1,5 @@
+"""The cache of compiled code."""
+
 import shutil
 import subprocess
 import sys
@@ -5,47 +7,46 @@ from pathlib import Path
 
 from skewbench import algorithms
 
-SCRIPT = """
-import numpy as np
-from skewbench.algorithms.svm.kernels import GAUSSIAN, kernel_into, lift
-
-points, out = lift(np.array([[0.0], [1.0]]), np.zeros(1)), np.empty((2, 2))
-kernel_into(out, GAUSSIAN, 1.0, points, points.T.copy())
-print(round(out[0, 1], 3), sum(kernel_into.stats.cache_hits.values()))
-"""
-EDIT = """
+CALLEE = """
+from skewbench.algorithms.compiled import compiled
 
 @compiled
-def raise_two_to(values):
-    values[:] = 7
+def scaled(value):
+    if value < 0:
+        raise ValueError("negative")
+    return 2 * value
+"""
+CALLER = """
+from skewbench.algorithms.callee import scaled
+from skewbench.algorithms.compiled import compiled
+
+@compiled
+def total(one, other):
+    return scaled(one) + scaled(other)
+"""
+SCRIPT = """
+from skewbench.algorithms.caller import total
+print(total(1, 0.25))
+try:
+    total(1, -1.0)
+except ValueError as error:
+    print(error)
 """
 
 
 def test_an_edit_to_a_callee_in_another_file_is_compiled(tmp_path):
     copy = tmp_path / "skewbench/algorithms"
-    shutil.copytree(Path(algorithms.__file__).parent, copy)
-    (copy.parent / "__init__.py").touch()
-
-    def result():
-        return subprocess.check_output([sys.executable, "-c", SCRIPT], cwd=tmp_path, text=True)
-
-    result()
-    assert result().split() == ["0.368", "1"], "exp(-1), from the cache"
-    with (copy / "svm/exponential.py").open("a") as callee:
-        callee.write(EDIT)
-    assert result().split() == ["7.0", "0"]
-
-
-def test_compiling_is_announced_once_and_loading_is_not(tmp_path):
-    copy = tmp_path / "skewbench/algorithms"
     shutil.copytree(Path(algorithms.__file__).parent, copy, ignore=shutil.ignore_patterns("*.nb?"))
     (copy.parent / "__init__.py").touch()
-    script = (
-        "import numpy as np; from skewbench.algorithms.svm.kernels import lift;"
-        "[lift(np.eye(2), np.zeros(2), 1.0, each) for each in (np.float32, np.float64)]"
-    )
-    first, second = (
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-        for _ in range(2)
-    )
-    assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
+    (copy / "callee.py").write_text(CALLEE)
+    (copy / "caller.py").write_text(CALLER)
+
+    def result():
+        command = [sys.executable, "-c", SCRIPT]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        return *done.stdout.split(), done.stderr.count("Compiling")
+
+    assert result() == ("2.5", "negative", 1), "announced once, though there are three compiles"
+    assert result() == ("2.5", "negative", 0)
+    (copy / "callee.py").write_text(CALLEE.replace("2 * value", "value / 2"))
+    assert result() == ("0.625", "negative", 1), "the callee now returns another type"
