@@ -11,7 +11,7 @@ from numba.core import event
 @cache
 def _log_once() -> None:
     logging.getLogger("skewbench").warning(
-        "Compiling skewbench's solvers for this machine, which takes about half a minute, once."
+        "Compiling skewbench's solvers for this machine, which takes up to a minute, once."
     )
 
 
