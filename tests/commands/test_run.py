@@ -52,9 +52,8 @@ def finish(folder, repeats, *options):
     return done
 
 
-@pytest.mark.parametrize(
-    "stop", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_leaves_nothing_running_and_the_next_resumes(folder, stop):
     process = start(folder, *RUN, "12")
     wait_for(lambda: len(checkpoints(folder)) >= 2)
