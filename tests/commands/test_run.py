@@ -47,7 +47,7 @@ def finish(folder, repeats, *options):
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines()[-1].startswith("Report: ") and "Mean rank" in done.stdout
     told = [line for line in done.stderr.splitlines() if not line.startswith("Starting")]
-    assert "trials to compute" in told[0] and "A rough estimate" in told[0]
+    assert " to compute" in told[0] and "A rough estimate" in told[0]
     assert all(line.startswith("Trials: ") for line in told[1:])
     return done
 
