@@ -12,9 +12,7 @@ import numpy as np
 
 from skewbench.algorithms import compile_notice
 
-_IMPORT = re.compile(
-    r"^(?:lazy )?from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE
-)
+_IMPORT = re.compile(r"^from (skewbench\.algorithms[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 compile_notice.listen()
 
 

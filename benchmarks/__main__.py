@@ -5,30 +5,30 @@ import platform
 import sys
 import warnings
 
-lazy import llvmlite.binding as llvm
-
-lazy from benchmarks import (
-    auto,
-    decisions,
-    estimates,
-    growth,
-    large_tables,
-    liquid_svm,
-    peers,
-    pipeline,
-    svm,
-    validity,
-    whmboost,
-)
-lazy from skewbench.algorithms.fallback import FallbackWarning
-lazy from skewbench.tasks.train.warm_up import warm_up
-
-# Before numpy is loaded, which is why those imports are lazy.
+# Before numpy is loaded, which is why the other imports wait.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
 
 
 def main(names: list[str]) -> None:
+    import llvmlite.binding as llvm
+
+    from benchmarks import (
+        auto,
+        decisions,
+        estimates,
+        growth,
+        large_tables,
+        liquid_svm,
+        peers,
+        pipeline,
+        svm,
+        validity,
+        whmboost,
+    )
+    from skewbench.algorithms.fallback import FallbackWarning
+    from skewbench.tasks.train.warm_up import warm_up
+
     parts = [
         svm.search,
         svm.single,

@@ -4,16 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-lazy from prefect.settings import PREFECT_UI_URL
-
 from skewbench.deployments.servers import MlflowServer
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.track.addresses import configured_mlflow_ui, mlflow_ui
 from skewbench.tasks.track.location import without_passwords
 from skewbench.tasks.workspace import Workspace
-lazy from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
-lazy from skewbench.tasks.track.tracker import TrackingFailed, tracking
 
 
 class Interfaces(NamedTuple):
@@ -30,6 +26,11 @@ def interfaces(
     mlflow_port: int | None = None,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Iterator[Interfaces]:
+    from prefect.settings import PREFECT_UI_URL
+
+    from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
+    from skewbench.tasks.track.tracker import TrackingFailed, tracking
+
     server, troubles = None if configured_mlflow_ui() else MlflowServer(workspace), list[str]()
 
     @contextmanager

@@ -3,19 +3,20 @@
 import asyncio
 import sys
 
-lazy from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
-lazy from prefect.deployments.runner import EntrypointType
-lazy from prefect.runner import Runner
-lazy from prefect.schedules import Cron
-
 from skewbench.tasks.processes import collect_garbage_rarely
-lazy from skewbench.deployments.schedule import Schedule
-lazy from skewbench.flows import benchmark
 
 collect_garbage_rarely()  # each run's process imports this module first
 
 
 def main() -> None:
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.deployments.runner import EntrypointType
+    from prefect.runner import Runner
+    from prefect.schedules import Cron
+
+    from skewbench.deployments.schedule import Schedule
+    from skewbench.flows import benchmark
+
     schedule = Schedule.model_validate_json(sys.stdin.read())
     # A run fetched ahead of its time could be cancelled for one that ends before it is due.
     runner = Runner(schedule.name, query_seconds=3, prefetch_seconds=0)

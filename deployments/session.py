@@ -9,10 +9,6 @@ from pathlib import Path
 from urllib.request import getproxies
 
 import httpx
-lazy from prefect import get_client
-lazy from prefect.events.worker import EventsWorker
-lazy from prefect.logging.handlers import APILogWorker
-lazy from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, Settings, temporary_settings
 
 from skewbench.deployments.servers import PrefectServer
 from skewbench.tasks.errors import InputError
@@ -55,6 +51,8 @@ def prefect_session(
 
 def configured_api() -> str | None:
     """The user's server. Importing Prefect takes a second, so only if a setting may name one."""
+    from prefect.settings import Settings
+
     home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
     profiles = Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml"))
     files = [profiles, Path("prefect.toml"), Path("pyproject.toml"), Path(".env")]
@@ -91,6 +89,9 @@ def _naming_faults(workspace: Workspace, server: PrefectServer | None) -> Iterat
 
 @contextmanager
 def _pointed_at(url: str) -> Iterator[None]:
+    from prefect import get_client
+    from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+
     is_configured = url == configured_api()
     updates: dict = (
         {} if is_configured else {PREFECT_API_URL: url, PREFECT_UI_URL: url.removesuffix("/api")}
@@ -120,6 +121,9 @@ def _first_line(text: str) -> str:
 
 def _send_what_is_queued() -> None:
     """Prefect sends logs and events in the background, and the server may be about to stop."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
     # In threads, since under a notebook's event loop these would only return coroutines.
     with ThreadPoolExecutor() as threads:
         for sender in (APILogWorker, EventsWorker):

@@ -1,6 +1,11 @@
 """Which classifier is best on imbalanced tables, and is the difference real?"""
 
-# On first use, so that the command line and saved models start quickly.
-lazy from skewbench.api import evaluate
+from importlib import import_module
+from typing import Any
 
-__all__ = ["evaluate"]
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that the command line and saved models start quickly.
+    if name != "evaluate":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module("skewbench.api").evaluate

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-lazy from prefect.logging import get_logger
-lazy from prefect.logging.handlers import PrefectConsoleHandler
 
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.compare.results import Comparison, Versus
@@ -25,7 +23,6 @@ from skewbench.tasks.study import DatasetSpec, MethodSpec
 from skewbench.tasks.study_file import anchored, validated
 from skewbench.tasks.values.text import as_text
 from skewbench.tasks.workspace import DEFAULT_WORKSPACE, Workspace, write_atomically
-lazy from skewbench.flows.pipeline import StudyFailed, benchmark
 
 
 @dataclass(frozen=True)
@@ -60,6 +57,8 @@ def evaluate(
     whose "method" may be an estimator. A mapping names them. `settings` are the keys of a study
     (`metric`, `control`, `seed`, ...) and of its data set (`positive`, `drop`, `group`, ...).
     """
+    from skewbench.flows.pipeline import StudyFailed, benchmark
+
     store = Workspace.open(workspace)
     reading = {key: settings.pop(key) for key in list(settings) if key in DatasetSpec.model_fields}
     named = methods.items() if isinstance(methods, Mapping) else (("", each) for each in methods)
@@ -90,6 +89,9 @@ def evaluate(
 @contextmanager
 def _quiet_prefect() -> Iterator[None]:
     """Keep a line for every task off the screen. Prefect's UI still gets them."""
+    from prefect.logging import get_logger
+    from prefect.logging.handlers import PrefectConsoleHandler
+
     get_logger()  # Prefect sets its handlers up on first use
     handlers = [*logging.getLogger().handlers, *logging.getLogger("prefect").handlers]
     levels = {each: each.level for each in handlers if isinstance(each, PrefectConsoleHandler)}

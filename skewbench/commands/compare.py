@@ -9,10 +9,11 @@ from skewbench.tasks.compare.results import comparison_json
 from skewbench.tasks.compare.score_file import higher_is_better, read_scores
 from skewbench.tasks.errors import InputError, unknown
 from skewbench.tasks.folders import out_folder
-lazy from skewbench.tasks.report import figures, sections
 
 
 def main(options: Namespace) -> int:
+    from skewbench.tasks.report import figures, sections
+
     if not (0 < options.test_share < 1 and options.rope >= 0):
         raise InputError("--test-share must be between 0 and 1, and --rope at least 0.")
     out = out_folder("", options.out, [options.file]) if options.out else None

@@ -5,12 +5,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
 
 from skewbench.commands.terminal import say
-lazy from skewbench.tasks.train.plan import Plan
+
+if TYPE_CHECKING:
+    from skewbench.tasks.train.plan import Plan
 
 SECONDS_BETWEEN_LINES = 30
 

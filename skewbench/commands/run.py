@@ -7,8 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-lazy from prefect.exceptions import ObjectNotFound
-
 from skewbench.commands.options import study_from
 from skewbench.commands.progress import showing_progress, tell_findings
 from skewbench.commands.terminal import say, show_ranking
@@ -17,22 +15,18 @@ from skewbench.tasks.folders import out_folder
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import Study
 from skewbench.tasks.workspace import Workspace
-lazy from skewbench.commands import dry_run
-lazy from skewbench.flows.pipeline import StudyFailed, benchmark
-lazy from skewbench.flows.progress import listener
-lazy from skewbench.flows.watch import RunStopped
-lazy from skewbench.tasks.compare.champions import model_lines
-lazy from skewbench.tasks.compare.results import Comparison
-lazy from skewbench.tasks.decide import wording
-lazy from skewbench.tasks.report.failures import failure_total
-lazy from skewbench.tasks.report.run_tables import changes_in_words
-lazy from skewbench.tasks.track.tracker import set_up_own_store
-lazy from skewbench.tasks.train.plan import make_plan, worker_count
 
 _MOST_LINES = 5
 
 
 def main(options: Namespace) -> int:
+    from prefect.exceptions import ObjectNotFound
+
+    from skewbench.commands import dry_run
+    from skewbench.flows.pipeline import StudyFailed, benchmark
+    from skewbench.flows.progress import listener
+    from skewbench.flows.watch import RunStopped
+
     study = study_from(options)
     out = out_folder(study.name, options.out, study.files)
     if options.dry_run:
@@ -68,12 +62,16 @@ def check_inputs(study: Study, options: Namespace) -> None:
 
 
 def _plan(study: Study, options: Namespace) -> Any:
+    from skewbench.tasks.train.plan import make_plan, worker_count
+
     worker_count(options.jobs)
     return make_plan(study, Workspace.open(options.workspace), options.data_dir)
 
 
 def _get_ready(study: Study, options: Namespace) -> None:
     """What can be done on one core while the server starts on another."""
+    from skewbench.tasks.track.tracker import set_up_own_store
+
     if len(study.files) == len(study.datasets):
         _plan(study, options)  # nothing has to be fetched, so a slip need not wait for the server
     import_module("skewbench.flows")
@@ -82,6 +80,10 @@ def _get_ready(study: Study, options: Namespace) -> None:
 
 
 def _conclude(summary: Any, workspace: Workspace) -> None:
+    from skewbench.tasks.compare.champions import model_lines
+    from skewbench.tasks.report.failures import failure_total
+    from skewbench.tasks.report.run_tables import changes_in_words
+
     comparisons = json.loads(summary.report.with_name("comparison.json").read_bytes())
     show_ranking(comparisons[summary.metric])
     if summary.changes:
@@ -103,6 +105,9 @@ def _conclude(summary: Any, workspace: Workspace) -> None:
 
 
 def _advise(run: Run, comparison: dict[str, Any], out: Path) -> None:
+    from skewbench.tasks.compare.results import Comparison
+    from skewbench.tasks.decide import wording
+
     for name, check in run.champion_checks.items():
         say(wording.champion_in_words(name, check), "red" * check.decayed)
     if len(run.datasets) == 1 and run.advice:

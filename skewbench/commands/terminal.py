@@ -9,7 +9,6 @@ from rich.table import Table
 from rich.text import Text
 
 from skewbench.tasks.errors import printable
-lazy from skewbench.tasks.compare.results import Comparison
 
 
 def say(text: str, style: str = "") -> None:
@@ -29,6 +28,8 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def show_ranking(entry: dict[str, Any]) -> None:
     """`entry` is one metric's, in comparison.json."""
+    from skewbench.tasks.compare.results import Comparison
+
     # Not at the top: it brings scipy, which the commands that only print do without.
 
     result = Comparison.model_validate(entry)

@@ -4,7 +4,6 @@ import io
 import re
 
 import pandas as pd
-lazy from sklearn.datasets import load_svmlight_file
 
 from skewbench.tasks.errors import InputError, counted
 from skewbench.tasks.ingest.limits import check_shape
@@ -28,6 +27,8 @@ def is_libsvm(text: bytes, hints: Hints) -> bool:
 
 
 def read_libsvm(text: bytes, hints: Hints) -> RawTable:
+    from sklearn.datasets import load_svmlight_file
+
     lines = [line.partition(b"#")[0].strip() for line in text.splitlines()]
     try:
         # Columns are named by the file's own indices, so it matters not where they start.

@@ -5,10 +5,10 @@ import shutil
 import sys
 from pathlib import Path
 
-lazy import openml
-
 
 def save(number: int, path: Path) -> None:
+    import openml
+
     if server := os.environ.get("SKEWBENCH_OPENML_SERVER"):
         openml.config.server = server
     # The client only downloads: its own reader fails on sparse sets and on dates.

@@ -11,8 +11,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-lazy import httpx
-
 from skewbench.tasks.errors import DownloadFailed, InputError, unknown
 from skewbench.tasks.fold_files import fold_files
 from skewbench.tasks.ingest.catalogue import Entry
@@ -71,6 +69,8 @@ def _time_limit() -> float:
 
 
 def _download(url: str, sha256: str, workspace: Workspace) -> Source:
+    import httpx
+
     origin, kept = public_url(url), workspace.download(sha256)
     if kept.exists() and hashlib.sha256(data := kept.read_bytes()).hexdigest() == sha256:
         return Source(data, origin)

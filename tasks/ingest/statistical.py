@@ -2,8 +2,6 @@
 
 import io
 
-lazy import pyreadstat
-
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest.limits import check_shape, most_rows
 from skewbench.tasks.ingest.raw_table import Hints, RawTable, from_frame
@@ -11,6 +9,8 @@ from skewbench.tasks.ingest.signatures import Format
 
 
 def read_statistical(data: bytes, form: Format, hints: Hints) -> RawTable:
+    import pyreadstat
+
     readers: dict = {
         Format.STATA: (pyreadstat.read_dta, {"apply_value_formats": True}),
         Format.SAS: (pyreadstat.read_sas7bdat, {}),

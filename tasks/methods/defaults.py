@@ -2,10 +2,10 @@
 
 import math
 
+from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import validated
-lazy from skewbench.tasks.methods.study_metrics import study_metrics
 
 # An exact SVM costs rows squared, and the paper's search is 274 cells.
 _FULL_SEARCH_ROWS = 1_500

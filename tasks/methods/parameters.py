@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
-lazy import lightgbm
 
 from skewbench.algorithms.capabilities import Settings, capabilities_of
 from skewbench.tasks.errors import InputError, listing, unknown
@@ -145,6 +144,8 @@ def _lightgbm_aliases() -> dict[str, str]:
 
     Its scikit-learn class passes all its own parameters on, and they override their aliases.
     """
+    import lightgbm
+
     file = next(Path(lightgbm.__file__).parent.rglob("lib_lightgbm.*"), "lib_lightgbm.so")
     text, size = ctypes.create_string_buffer(1 << 20), ctypes.c_int64()
     ctypes.CDLL(str(file)).LGBM_DumpParamAliases(

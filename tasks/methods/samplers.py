@@ -6,9 +6,6 @@ from importlib import import_module
 from typing import Any
 
 from sklearn.base import BaseEstimator
-lazy from imblearn.combine import SMOTEENN, SMOTETomek
-lazy from imblearn.over_sampling import ADASYN, SMOTE, SVMSMOTE, KMeansSMOTE, RandomOverSampler
-lazy from imblearn.under_sampling.base import BaseUnderSampler
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.algorithms.capabilities import Settings
@@ -59,6 +56,8 @@ class _OrSMOTE(BaseEstimator):
 
 def suited_to(sampler: Any, sizes: Ints) -> Any:
     """The sampler, such that neither small classes nor easy ones stop it."""
+    from imblearn.over_sampling import ADASYN, SMOTE, SVMSMOTE, KMeansSMOTE
+
     if not isinstance(sampler := _sized_for(sampler, sizes), ADASYN | SVMSMOTE | KMeansSMOTE):
         return sampler
     return _OrSMOTE(sampler, _sized_for(SMOTE(sampling_strategy=sampler.sampling_strategy), sizes))
@@ -66,6 +65,10 @@ def suited_to(sampler: Any, sizes: Ints) -> Any:
 
 def _sized_for(sampler: Any, sizes: Ints) -> Any:
     """The sampler, asking no more of classes of these sizes than they can give."""
+    from imblearn.combine import SMOTEENN, SMOTETomek
+    from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
+    from imblearn.under_sampling.base import BaseUnderSampler
+
     smallest = int(sizes.min())
     if isinstance(wanted := getattr(sampler, "sampling_strategy", "auto"), dict):
         bound = min if isinstance(sampler, BaseUnderSampler) else max

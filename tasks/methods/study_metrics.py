@@ -6,7 +6,6 @@ from skewbench.algorithms.own_metric import metric_from
 from skewbench.algorithms.scoring import METRICS, LabelledPredictions, Metric
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.study import Study
-lazy from skewbench.tasks.methods.own_code import load_from_source
 
 
 def study_metrics(study: Study) -> dict[str, Metric]:
@@ -22,6 +21,8 @@ def study_metrics(study: Study) -> dict[str, Metric]:
 
 
 def _own(reference: str, name: str) -> Metric:
+    from skewbench.tasks.methods.own_code import load_from_source
+
     try:
         metric = metric_from(load_from_source(reference), name)
     except InputError:

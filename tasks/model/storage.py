@@ -13,7 +13,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import cloudpickle
-lazy import skops.io
 
 from skewbench.tasks.errors import InputError, listing
 from skewbench.tasks.model import migration
@@ -27,6 +26,8 @@ _KNOWN_TYPES = set(Path(__file__).with_name("known_types.txt").read_text().split
 
 
 def _serialised(model: TableModel) -> tuple[str, bytes]:
+    import skops.io
+
     with suppress(Exception):  # skops cannot write every object
         data = skops.io.dumps(model)
         if _KNOWN_TYPES.issuperset(skops.io.get_untrusted_types(data=data)):
@@ -82,6 +83,8 @@ def _read(file: Path | io.BytesIO, path: str, trust: bool) -> TableModel:
 
 
 def _load_known_types(data: bytes) -> TableModel:
+    import skops.io
+
     types = skops.io.get_untrusted_types(data=data)
     if foreign := set(types) - _KNOWN_TYPES:
         raise InputError(f"The model holds types that are not allowed: {listing(foreign)}.")

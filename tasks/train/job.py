@@ -26,7 +26,6 @@ from skewbench.tasks.train.fitting import fit_model
 from skewbench.tasks.train.importance import importances
 from skewbench.tasks.train.payload import pack
 from skewbench.tasks.train.search import OutOfFold
-lazy from skewbench.tasks.train.warm_up import warm_up
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,8 @@ class Job:
 
     def prepare(self, on_compiling: Callable[[], None]) -> None:
         """Do what is neither charged to the trial nor held to its time limit."""
+        from skewbench.tasks.train.warm_up import warm_up
+
         if "numba" in self.method.libraries:
             warm_up(on_compiling, self.method.definition.estimator)
 

@@ -7,8 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-lazy from imblearn import FunctionSampler
-lazy from imblearn.pipeline import Pipeline as SamplingPipeline
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.capabilities import Capabilities, Settings, capabilities_of, last_step
@@ -104,6 +102,9 @@ def fit_pipeline(
 def _pipeline(
     encoder: TableEncoder, sampler: Any, estimator: Any, data: TrainingData, seed: int
 ) -> Any:
+    from imblearn import FunctionSampler
+    from imblearn.pipeline import Pipeline as SamplingPipeline
+
     blocks = encoder.category_blocks
     parameters.number_labels(estimator, data.classes)
     if sampler is None:

@@ -25,7 +25,6 @@ from skewbench.tasks.versions import installed
 from skewbench.tasks.workers.executor import Executor, Limits
 from skewbench.tasks.workers.local import LocalExecutor
 from skewbench.tasks.workspace import Workspace
-lazy from skewbench.tasks.workers.cluster import DaskExecutor
 
 _TABLES_AT_ONCE = 4
 
@@ -66,6 +65,8 @@ def _side_by_side[Result](
 
 
 def start_executor(study: Study, jobs: int | None, dask: str | None) -> Executor:
+    from skewbench.tasks.workers.cluster import DaskExecutor
+
     limits = Limits(study.time_limit, study.memory_limit_mb)
     if dask is None:
         return LocalExecutor(worker_count(jobs), limits, job.__name__)
