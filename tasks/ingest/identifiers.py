@@ -65,7 +65,9 @@ def _words(name: str) -> str:
 
 
 def _could_be_id(column: pd.Series, kind: Kind) -> bool:
-    return kind is Kind.CATEGORICAL or (kind is Kind.NUMERIC and (column.dropna() % 1 == 0).all())
+    if kind is Kind.NUMERIC:
+        return np.array_equal(np.floor(column), column, equal_nan=True)
+    return kind is Kind.CATEGORICAL
 
 
 def _holds_one_class(column: pd.Series, labels: Ints) -> bool:

@@ -5,7 +5,9 @@ import pandas as pd
 
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import listing
+from skewbench.tasks.ingest.threads import by_column
 from skewbench.tasks.records.dataset import Finding, Kind
+from skewbench.tasks.values.groups import value_numbers
 
 # A copy of the label may have slips, but not more than this share of the rows outside the majority.
 _SLIPS = 0.01
@@ -14,21 +16,31 @@ _IMPLIES, _COVERS = 0.95, 0.9
 
 
 def find_leaks(
-    frame: pd.DataFrame, kinds: dict[str, Kind], labels: pd.Series, sample: pd.DataFrame
+    frame: pd.DataFrame, kinds: dict[str, Kind], labels: pd.Series, sampled: slice
 ) -> list[Finding]:
-    """`sample` is some of the rows, from all along the table."""
-    findings, flags, codes = [], {}, labels.cat.codes.to_numpy(np.int64)
-    for name, kind in kinds.items():
-        column, n_values = frame[name], sample[name].nunique()
-        if _gives_label_away(column, kind, n_values, codes, sample[name]):
-            message = f"{name!r} merely restates the label."
-            findings.append(Finding(kind="leak", message=message, columns=[name]))
-        elif n_values <= 2:
-            values = _value_numbers(column)
-            flags[name] = values != np.bincount(values).argmax()
-        elif sample[name].isna().mean() > 0.5:
-            flags[name] = column.notna().to_numpy()
+    """`sampled` is some of the rows, from all along the table."""
+    codes = labels.cat.codes.to_numpy(np.int64)
+    sizes = np.bincount(codes)
+    judged = by_column(
+        lambda name: _gives_label_away(frame[name], kinds[name], sampled, codes, sizes), kinds
+    )
+    leaks = [name for name, is_leak in judged if is_leak]
+    findings = [
+        Finding(kind="leak", message=f"{name!r} merely restates the label.", columns=[name])
+        for name in leaks
+    ]
+    honest = [name for name in kinds if name not in leaks]
+    found = by_column(lambda name: _as_flag(frame[name], sampled), honest)
+    flags = {name: flag for name, flag in found if flag is not None}
     return findings + (_one_hot_label(flags, codes) or _kinds_of_a_class(flags, labels))
+
+
+def _as_flag(column: pd.Series, sampled: slice) -> np.ndarray | None:
+    """The rows that stand out, in a column of two values or of mostly blanks."""
+    if (sample := column.iloc[sampled]).nunique() <= 2:
+        values = value_numbers(column)
+        return values != np.bincount(values).argmax()
+    return column.notna().to_numpy() if sample.isna().mean() > 0.5 else None
 
 
 def _one_hot_label(flags: dict[str, np.ndarray], labels: Ints) -> list[Finding]:
@@ -63,26 +75,28 @@ def _kinds_of_a_class(flags: dict[str, np.ndarray], labels: pd.Series) -> list[F
 
 
 def _gives_label_away(
-    column: pd.Series, kind: Kind, n_values: int, labels: Ints, sampled: pd.Series
+    column: pd.Series, kind: Kind, sampled: slice, labels: Ints, sizes: Ints
 ) -> bool:
     """Whether the column's value, or its being blank, settles the class."""
-    n_classes = labels.max() + 1
+    sample, outside_majority = column.iloc[sampled], len(labels) - sizes.max()
     # A measurement with more values than there are classes may simply be a good one.
-    most = len(sampled) // 10 if kind in (Kind.CATEGORICAL, Kind.TEXT) else n_classes
-    if n_values <= max(most, n_classes):
-        codes = _value_numbers(column)
-    elif sampled.isna().mean() * 2 > np.bincount(labels).min() / len(labels):
-        codes = column.isna().to_numpy(dtype=np.int64)
-    else:
+    most = len(sample) // 10 if kind in (Kind.CATEGORICAL, Kind.TEXT) else 0
+    is_by_value = sample.nunique() <= max(most, len(sizes))
+    if not (is_by_value or sample.isna().mean() * 2 > sizes.min() / len(labels)):
         return False
-    cells = np.bincount(codes * n_classes + labels, minlength=(codes.max() + 1) * n_classes)
-    table = cells.reshape(-1, n_classes)
+    for rows in (sampled, slice(None)):  # further rows can only add slips
+        cells = column.iloc[rows]
+        codes = value_numbers(cells) if is_by_value else cells.isna().to_numpy(np.int64)
+        counts = np.bincount(
+            codes * len(sizes) + labels[rows], minlength=(codes.max() + 1) * len(sizes)
+        )
+        table = counts.reshape(-1, len(sizes))
+        if len(codes) - table.max(axis=1).sum() > _SLIPS * outside_majority:
+            return False
     # A value seen once predicts its own row for free, so it earns no credit.
     repeated = table[table.sum(axis=1) > 1]
-    outside_majority = len(labels) - table.sum(axis=0).max()
-    explained = repeated.max(axis=1).sum() - repeated[:, table.sum(axis=0).argmax()].sum()
-    slips = len(labels) - table.max(axis=1).sum()
-    return bool(slips <= _SLIPS * outside_majority and explained > max(2, outside_majority / 2))
+    explained = repeated.max(axis=1).sum() - repeated[:, sizes.argmax()].sum()
+    return bool(explained > max(2, outside_majority / 2))
 
 
 def _marked_class(flag: np.ndarray, labels: Ints) -> int | None:
@@ -91,10 +105,3 @@ def _marked_class(flag: np.ndarray, labels: Ints) -> int | None:
         if side.any() and np.array_equal(side, labels == labels[side.argmax()]):
             return int(labels[side.argmax()])
     return None
-
-
-def _value_numbers(column: pd.Series) -> Ints:
-    """From 0, with one for a blank."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(np.int64) + 1
-    return pd.factorize(column, use_na_sentinel=False)[0]

@@ -11,6 +11,7 @@ from skewbench.tasks.errors import InputError, counted, listing
 from skewbench.tasks.ingest import copies, identifiers
 from skewbench.tasks.ingest.labels import class_counts
 from skewbench.tasks.ingest.leaks import find_leaks
+from skewbench.tasks.ingest.threads import by_column
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Finding, Kind
 from skewbench.tasks.study import DatasetSpec
@@ -82,14 +83,17 @@ def assign_roles(
 
     group = next((each.columns[0] for each in findings if each.kind == "group"), spec.group)
     codes = merged.cat.reorder_categories(list(class_counts(merged))).cat.codes.to_numpy(np.int64)
-    hashes, tied = copies.row_hashes(frame[features], kinds, codes), None
-    if n_repeats := int((np.diff(hashes) == 0).sum()):
-        compared = [*features, *{spec.time} - {None, *features}]
-        tied = None if spec.split_duplicates else copies.find_copies(frame[compared], codes)
+    hashes, tied = copies.row_hashes(frame[features], kinds), None
+    labelled = np.sort(copies.rehashed(hashes, codes))
+    if n_repeats := int((np.diff(labelled) == 0).sum()):
+        if not spec.split_duplicates:
+            compared = frame[list(dict.fromkeys([*features, *filter(None, [spec.time])]))]
+            timed = copies.rehashed(hashes, frame[spec.time]) if spec.time else hashes
+            tied = copies.find_copies(compared, timed, codes)
         findings.append(_duplicates(n_repeats, tied is not None))
     if tied is not None and group:
         tied = copies.joined(tied, group_numbers(frame[group]))
-    return Roles(features, group, spec.time, tied, findings, digest(hashes.tobytes()))
+    return Roles(features, group, spec.time, tied, findings, digest(labelled.tobytes()))
 
 
 def _suspects(
@@ -102,13 +106,14 @@ def _suspects(
     """The columns that would give a score that new rows will not repeat."""
     if len(frame) < _LEAST_ROWS:
         return []
-    sample = frame[list(kinds)].iloc[:: max(1, len(frame) // _SAMPLE_ROWS)]
+    sampled = slice(None, None, max(1, len(frame) // _SAMPLE_ROWS))
+    sample = frame[list(kinds)].iloc[sampled]
     findings = _identifiers(frame, kinds, labels.cat.codes.to_numpy(np.int64), sample, spec)
     # Merging the classes can hide a leak, and can make one.
     for each in (labels,) if merged is labels else (labels, merged):
         found = {name for finding in findings for name in finding.columns}
         rest = {name: kind for name, kind in kinds.items() if name not in found}
-        findings += find_leaks(frame, rest, each, sample)
+        findings += find_leaks(frame, rest, each, sampled)
     return findings
 
 
@@ -126,7 +131,8 @@ def _identifiers(
     n_rows = len(sample.drop_duplicates()) if may_repeat else len(sample)
     n_rows = max(n_rows, _LEAST_ROWS)
     free = {name: kind for name, kind in kinds.items() if name not in spec.keep}
-    repeating = [name for name in free if identifiers.names_groups(name, frame, free[name], labels)]
+    judged = by_column(lambda name: identifiers.names_groups(name, frame, free[name], labels), free)
+    repeating = [name for name, names_groups in judged if names_groups]
     can_group = repeating and not (spec.group or spec.time)
     group = min(repeating, key=lambda name: frame[name].nunique()) if can_group else None
     findings = []

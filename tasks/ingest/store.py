@@ -21,7 +21,7 @@ from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.versions import code_digest, versions
 from skewbench.tasks.workspace import Workspace, drafted, write_atomically
 
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _PAGE_ROWS = 1000, 100_000
 _NOT_ABOUT_READING = {"name", "path", "test", "score_on", "ranked", "label_noise", "variant_of"}
 
 
@@ -111,7 +111,7 @@ def _check_counts(table: RawTable, entry: Entry) -> None:
 def _stored(table: TypedTable, splits: pd.DataFrame, workspace: Workspace) -> Dataset:
     frame = table.to_store().assign(**{name: each.to_numpy() for name, each in splits.items()})
     # Arrow writes without the interpreter's lock, so the rows can be described meanwhile.
-    with ThreadPoolExecutor(1) as writer:
+    with ThreadPoolExecutor() as writer:
         written = writer.submit(_write, frame, workspace)
         names = writer.submit(_write, table.row_names, workspace)
         record = table.record()
@@ -133,7 +133,10 @@ def _write(frame: pd.DataFrame, workspace: Workspace) -> str:
             draft,
             index=False,
             write_statistics=False,
+            write_batch_size=_PAGE_ROWS,
+            max_rows_per_page=_PAGE_ROWS,
             compression={name: "none" if name in measurements else "lz4" for name in frame},
+            column_encoding=dict.fromkeys(frame.select_dtypes("int64"), "DELTA_BINARY_PACKED"),
             use_dictionary=[*frame.select_dtypes("category")],
         )
         draft.replace(workspace.table(name := digest(draft)))

@@ -1,11 +1,15 @@
 """A raw table's columns as numbers, dates, categories and text."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
 from skewbench.tasks.errors import InputError
+from skewbench.tasks.ingest.findings import count_gaps
 from skewbench.tasks.ingest.raw_table import RawTable
+from skewbench.tasks.ingest.threads import by_column
 from skewbench.tasks.records.dataset import Finding, Kind, Notation
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.values.cells import Column, Unreadable, written_values
@@ -13,6 +17,7 @@ from skewbench.tasks.values.columns import infer_kind, infer_notation, read_colu
 from skewbench.tasks.values.numbers import may_be_rounded
 
 _CODE = r"[A-Za-z]{1,4}[- ]?\d[\w.-]*"
+type _Typed = tuple[pd.Series, Notation, Kind, list[Finding]]
 
 
 @dataclass
@@ -23,10 +28,14 @@ class TypedColumns:
     notations: dict[str, Notation] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
+    @cached_property
+    def gaps(self) -> pd.Series:
+        return count_gaps(self.frame)
 
-def notation_of(table: RawTable, given: Notation) -> Notation:
+
+def notation_of(table: RawTable, given: Notation, columns: Collection[Column] = ()) -> Notation:
     """What the user said, or else what the cells show, or else the format's custom."""
-    shown = infer_notation(table.frame)
+    shown = infer_notation(columns or (Column(cells) for _, cells in table.frame.items()))
     decimal = given.decimal or shown.decimal
     # Semicolons alone do not make 1.234 a thousand: plenty of programs write them with points.
     if decimal is None and table.decimal == ",":
@@ -40,29 +49,39 @@ def notation_of(table: RawTable, given: Notation) -> Notation:
 def typed_columns(table: RawTable, spec: DatasetSpec, target: str | None) -> TypedColumns:
     """All columns but the target."""
     table.refuse_nested(name for name in table.frame if name not in spec.drop)
-    usual = notation_of(table, Notation(decimal=spec.decimal, date_order=spec.date_order))
+    raw = {name: Column(cells) for name, cells in table.frame.items()}
+    given = Notation(decimal=spec.decimal, date_order=spec.date_order)
+    usual = notation_of(table, given, raw.values())
     # Groups are names, however much they look like numbers, and dropped columns must not raise.
     as_written = [*spec.categorical, *spec.drop, *filter(None, [spec.group])]
     declared = table.kinds | dict.fromkeys(as_written, Kind.CATEGORICAL)
     typed, columns = TypedColumns(table.frame, usual), {}
-    for name, cells in table.frame.drop(columns=target or []).items():
+
+    def read(name: str) -> _Typed:
         notation = usual.model_copy(update={"literal": table.literal.get(name, [])})
-        column = Column(cells)
-        kind = declared.get(name) or infer_kind(column)
-        try:
-            columns[name], notation = read_column(column, kind, notation)
-        except Unreadable as odd:
-            if name in declared or kind is not Kind.NUMERIC or not _are_codes(odd.cells):
-                raise
-            typed.findings.append(_codes_finding(odd.cells))
-            columns[name], notation = read_column(column, kind := Kind.CATEGORICAL, notation)
-        is_inferred_number = kind is Kind.NUMERIC and name not in declared and name != spec.time
-        if is_inferred_number and _are_long_ids(column, columns[name]):
-            columns[name], notation = read_column(column, kind := Kind.CATEGORICAL, notation)
-        typed.kinds[name], typed.notations[name] = kind, notation
+        return _typed(raw.pop(name), declared.get(name), notation, name == spec.time)
+
+    names = [name for name in table.frame if name != target]
+    for name, each in by_column(read, names):
+        columns[name], typed.notations[name], typed.kinds[name], findings = each
+        typed.findings += findings
     typed.frame = pd.DataFrame(columns, index=table.frame.index, copy=False)
     _check_split_columns(typed, spec)
     return typed
+
+
+def _typed(column: Column, declared: Kind | None, notation: Notation, is_time: bool) -> _Typed:
+    kind, findings = declared or infer_kind(column), list[Finding]()
+    is_inferred_number = kind is Kind.NUMERIC and not declared
+    try:
+        cells, notation = read_column(column, kind, notation)
+        if not (is_inferred_number and not is_time and _are_long_ids(column, cells)):
+            return cells, notation, kind, findings
+    except Unreadable as odd:
+        if not (is_inferred_number and _are_codes(odd.cells)):
+            raise
+        findings.append(_codes_finding(odd.cells))
+    return *read_column(column, Kind.CATEGORICAL, notation), Kind.CATEGORICAL, findings
 
 
 def _are_long_ids(raw: Column, numbers: pd.Series) -> bool:

@@ -23,6 +23,7 @@ class TypedTable:
     spec: DatasetSpec
     frame: pd.DataFrame  # all columns but the target
     kinds: dict[str, Kind]
+    gaps: pd.Series  # how many, by column
     notation: Notation
     rules: ReadingRules
     roles: Roles
@@ -47,7 +48,6 @@ class TypedTable:
         """All but its `digest` and `origin`."""
         spec, classes, features = self.spec, self.classes, self.frame[self.roles.features]
         rarest = min(reversed(classes), key=lambda label: classes[label])
-        gaps = describe.count_gaps(self.frame)
         return Dataset(
             name=spec.title,
             digest="",
@@ -59,7 +59,7 @@ class TypedTable:
             columns=self.kinds,
             features=self.roles.features,
             width=sum(encoded_width(cells, self.kinds[name]) for name, cells in features.items()),
-            missing_cells=int(gaps.sum()),
+            missing_cells=int(self.gaps.sum()),
             group=self.roles.group,
             time=self.roles.time,
             has_copies=self.roles.has_copies,
@@ -68,7 +68,7 @@ class TypedTable:
             findings=[
                 *self.findings,
                 *self.roles.findings,
-                *describe.describe_gaps(gaps[self.roles.features]),
+                *describe.describe_gaps(self.gaps[self.roles.features]),
             ],
             rows_digest=self.roles.rows_digest,
             identifiers=self.roles.identifiers,
@@ -102,6 +102,7 @@ def type_table(table: RawTable, spec: DatasetSpec, known_leaks: Collection[str] 
         spec,
         frame,
         kinds,
+        columns.gaps,
         columns.usual,
         rules,
         roles,
@@ -130,7 +131,7 @@ def _labels(table: RawTable, target: str, spec: DatasetSpec, findings: list[Find
 def _rules(
     table: RawTable, columns: TypedColumns, features: list[str], target: str
 ) -> ReadingRules:
-    blank = describe.count_gaps(columns.frame)[features] / len(columns.frame)
+    blank = columns.gaps[features] / len(columns.frame)
     return ReadingRules(
         notations={name: columns.notations[name] for name in features},
         columns=list(table.frame),

@@ -13,6 +13,7 @@ from skewbench.tasks.values import clocks, dates, numbers
 from skewbench.tasks.values.text import MISSING, NO_VALUE, as_text, blanked
 
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_SAMPLE = 2000
 _BITS = {"1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 _ORDERS = {"dmy": "day", "mdy": "month"}
 _REMEDY = "Correct or blank it; or, when training, give the column to --categorical or --drop."
@@ -42,10 +43,24 @@ class Column:
         firsts = np.searchsorted(np.maximum.accumulate(codes[: last + 1]), np.arange(len(values)))
         return pd.Series(values, self.cells.index[firsts], name=self.cells.name)
 
+    @cached_property
+    def sample(self) -> pd.Series:
+        return sample(self.cells)
+
     def spread(self, parsed: pd.Series) -> pd.Series:
         """From a value for each distinct cell to one for each row."""
         values = parsed.array.take(self._factorized[0])
         return pd.Series(values, self.cells.index, name=self.cells.name, copy=False)
+
+
+def sample(column: pd.Series) -> pd.Series:
+    """Cells from all along the column, leaving out those that hold nothing."""
+    if len(column) <= _SAMPLE:
+        return written_values(column).dropna()
+    starts = range(0, len(column), len(column) // 10)
+    spread = pd.concat([column.iloc[at : at + _SAMPLE // 10] for at in starts]).dropna()
+    spread = spread if len(spread) >= _SAMPLE // 10 else column.dropna().iloc[: 2 * _SAMPLE]
+    return written_values(spread).dropna()
 
 
 def read_cells(cells: pd.Series, kind: Kind, notation: Notation) -> pd.Series:

@@ -1,5 +1,8 @@
 """Deciding what kind a column is, and in which notation it is written."""
 
+from collections.abc import Iterable
+
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
@@ -8,26 +11,15 @@ from skewbench.tasks.values import cells as reading
 from skewbench.tasks.values import clocks, dates, numbers
 from skewbench.tasks.values.text import NONE, blanked
 
-_SAMPLE = 2000
 # Past this share of numbers or dates, the other cells are slips and not categories.
 _NEARLY_ALL = 0.95
 _FEW_VALUES = 20
 _COULD_BE_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 
 
-def sample(column: pd.Series) -> pd.Series:
-    """Cells from all along the column, leaving out those that hold nothing."""
-    if len(column) <= _SAMPLE:
-        return reading.written_values(column).dropna()
-    starts = range(0, len(column), len(column) // 10)
-    spread = pd.concat([column.iloc[at : at + _SAMPLE // 10] for at in starts]).dropna()
-    spread = spread if len(spread) >= _SAMPLE // 10 else column.dropna().iloc[: 2 * _SAMPLE]
-    return reading.written_values(spread).dropna()
-
-
-def infer_notation(frame: pd.DataFrame) -> Notation:
+def infer_notation(columns: Iterable[reading.Column]) -> Notation:
     """The decimal mark and date order that the table's text shows, where it shows just one."""
-    texts = [sample(column) for _, column in frame.items() if column.dtype.kind == "O"]
+    texts = [each.sample.drop_duplicates() for each in columns if each.cells.dtype.kind == "O"]
     if not texts:
         return Notation()
     # Cells of all columns at once would let one column of prose outvote the numbers.
@@ -54,22 +46,26 @@ def infer_kind(raw: reading.Column) -> Kind:
         return Kind.NUMERIC
     if types.is_datetime64_any_dtype(column):
         return Kind.DATE
-    cells = sample(column)
-    distinct, enough = cells.drop_duplicates(), _NEARLY_ALL
-    if len(distinct) <= _FEW_VALUES:
+    counts, enough = raw.sample.value_counts(), _NEARLY_ALL
+    if len(counts) <= _FEW_VALUES:
         # So few that one odd value anywhere decides, as "5more" does among 2, 3 and 4.
-        cells = distinct = sample(raw.distinct)
-        enough = 1.0 if len(distinct) <= _FEW_VALUES else enough
-    if numbers.plain_numbers(cells) is not None:
+        counts = reading.sample(raw.distinct).value_counts()
+        enough = 1.0 if len(counts) <= _FEW_VALUES else enough
+    distinct, n_cells = pd.Series(counts.index), counts.sum()
+
+    def mean(measure: pd.Series) -> float:
+        return float(np.average(measure, weights=counts))
+
+    if numbers.plain_numbers(distinct) is not None:
         return Kind.NUMERIC
     if distinct.str.lower().isin(reading.TRUTH).all():
         return Kind.BOOLEAN
-    if dates.looks_like_date(cells).mean() >= enough:
+    if mean(dates.looks_like_date(distinct)) >= enough:
         return Kind.DATE
-    if max(numbers.are_numbers(cells).mean(), clocks.looks_like_clock(cells).mean()) >= enough:
+    if max(mean(numbers.are_numbers(distinct)), mean(clocks.looks_like_clock(distinct))) >= enough:
         return Kind.NUMERIC
-    has_sentences = cells.str.count(r"\s+").mean() >= 2
-    is_varied = len(distinct) > min(max(50, len(cells) / 10), max(_FEW_VALUES, len(cells) / 2))
+    has_sentences = mean(distinct.str.count(r"\s+")) >= 2
+    is_varied = len(distinct) > min(max(50, n_cells / 10), max(_FEW_VALUES, n_cells / 2))
     return Kind.TEXT if has_sentences and is_varied else Kind.CATEGORICAL
 
 
@@ -105,7 +101,7 @@ def _shown(cells: pd.Series, kind: Kind, usual: Notation) -> dict[str, object]:
     text = reading.written_values(cells[reading.stored_numbers(cells).isna()]).dropna()
     if usual.decimal != "," and numbers.plain_numbers(text) is not None:
         return {"decimal": "." if text.str.contains(".", regex=False).any() else usual.decimal}
-    if clocks.looks_like_clock(sample(text)).mean() > 0.5:
+    if clocks.looks_like_clock(reading.sample(text)).mean() > 0.5:
         return {"is_clock": True}
     return {"decimal": numbers.decimal_evidence(text) or usual.decimal}
 

@@ -16,3 +16,10 @@ def group_numbers(column: pd.Series) -> Ints:
     numbers = pd.factorize(column, sort=True)[0]
     is_blank = numbers < 0
     return np.where(is_blank, numbers.max() + np.cumsum(is_blank), numbers)
+
+
+def value_numbers(column: pd.Series) -> Ints:
+    """From 0, with one for a blank."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(np.int64) + 1
+    return pd.factorize(column, use_na_sentinel=False)[0]

@@ -56,9 +56,9 @@ def are_numbers(text: pd.Series) -> pd.Series:
     """Whether each cell is a number under either decimal mark."""
     found = text.str.fullmatch(r"-?\d+(?:[.,]\d+)?").to_numpy(copy=True)
     if not found.all():
-        # A dash or a slash between digits makes a date or a range.
+        # A dash or a slash between digits makes a date or a range, and a small letter a word.
         could_be = text.str.match(rf"(?:{_CURRENCY} )?[^A-Za-z]*\d")
-        unsure = (could_be & ~text.str.contains(r"\d[-/:]\d")).to_numpy() & ~found
+        unsure = (could_be & ~text.str.contains(r"\d[-/:]\d|[a-df-z]")).to_numpy() & ~found
         if len(rest := text[unsure]):
             found[unsure] = parse_numbers(rest, ".").notna() | parse_numbers(rest, ",").notna()
     return pd.Series(found, text.index)
@@ -82,7 +82,7 @@ def decimal_evidence(text: pd.Series) -> str | None:
 
 
 def _fitter_mark(marked: pd.Series) -> str | None:
-    if (marked := marked.drop_duplicates()).empty:
+    if not (marked := marked.drop_duplicates()).str.contains(r"\d").any():
         return None
     counts = {mark: parse_numbers(marked, mark).count() for mark in ".,"}
     best = max(counts, key=lambda mark: counts[mark])
