@@ -22,13 +22,13 @@ from skewbench.tasks.study_file import load_study
 
 _AIMS = ("mauc", "gmean", "mcc")
 _SUITES = ("multiclass", "binary")
+_EXTRAS = ("lightgbm", "xgboost", "catboost")
 _SET_ASIDE = Path(__file__).with_name("set_aside.txt").read_text().splitlines()[1:]
 
 
 def _both_suites() -> Study:
     first, second = map(load_study, _SUITES)
-    optional = (MethodSpec(method=name, tune_threshold=True) for name in ("lightgbm", "xgboost"))
-    methods = [*first.methods, *optional]
+    methods = [*first.methods, *(MethodSpec(method=name, tune_threshold=True) for name in _EXTRAS)]
     datasets = first.datasets + second.datasets
     return first.model_copy(update={"description": "", "datasets": datasets, "methods": methods})
 

@@ -7,8 +7,10 @@ from concurrent.futures import Future
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from skewbench.tasks.ingest.store import ingest
+from skewbench.tasks.methods.registry import METHODS
 from skewbench.tasks.score.evaluation import evaluate
 from skewbench.tasks.split.splits import draw_splits
 from skewbench.tasks.study import DatasetSpec, Splitting, Study
@@ -16,6 +18,11 @@ from skewbench.tasks.train.assignment import assignments
 from skewbench.tasks.train.trials import Trainer
 
 SKEWBENCH = [sys.executable, "-P", "-m", "skewbench"]
+needs_catboost = pytest.mark.skipif(sys.version_info >= (3, 15), reason="CatBoost has no build")
+# For a test of every built-in method.
+EVERY_METHOD = {
+    name: pytest.param(name, marks=[needs_catboost] * (name == "catboost")) for name in METHODS
+}
 
 
 def blobs(sizes, spread=1.0, n_features=2, seed=0):

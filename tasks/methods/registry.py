@@ -209,4 +209,13 @@ METHODS = {
         code=("algorithms.xg_boost",),
         libraries=("xgboost-cpu" if installed("xgboost-cpu") else "xgboost",),  # either build
     ),
+    "catboost": Definition(
+        "CatBoost, class-weighted (needs the catboost extra)",
+        f"{_OURS}.cat_boost:CatBoost",
+        {"class_weight": "balanced"},
+        _LEAVES | {"max_depth": [2, 4, 6], "l2_leaf_reg": [1, 5]},
+        costs.histogram_boosting,
+        code=("algorithms.cat_boost",),
+        libraries=("catboost",),
+    ),
 }

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from helpers import claims, evaluated, ingested
+from helpers import EVERY_METHOD, claims, evaluated, ingested
 from skewbench import algorithms
 from skewbench.algorithms.scoring import METRICS, Metric
 from skewbench.tasks.methods.method import resolve
@@ -105,7 +105,7 @@ def test_a_metric_that_the_user_set_is_not_replaced(workspace):
     assert aim(stored(algorithms.AutoImbalanceClassifier("macro_f1"), workspace)) == "macro_f1"
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", EVERY_METHOD.values())
 def test_the_list_of_methods_agrees_with_their_tags(workspace, name):
     study = Study(datasets=["glass"], methods=[name])
     method = resolve(study.methods[0], study, [], workspace)

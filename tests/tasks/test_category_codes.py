@@ -8,6 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 from xgboost import XGBClassifier
 
+from helpers import needs_catboost
 from skewbench.tasks.methods.method import resolve
 from skewbench.tasks.model.encoder import TableEncoder
 from skewbench.tasks.split.division import Divider
@@ -40,6 +41,24 @@ def test_a_booster_predicts_as_its_library_does_on_the_frame(workspace, name):
     weights = compute_sample_weight("balanced", LABELS)
     theirs = LIBRARIES[name].fit(FRAME, LABELS, sample_weight=weights)
     np.testing.assert_allclose(ours.predict_proba(FRAME), theirs.predict_proba(FRAME), atol=1e-6)
+
+
+@needs_catboost
+def test_catboost_predicts_as_its_library_does_and_writes_no_file(workspace, tmp_path, monkeypatch):
+    from catboost import CatBoostClassifier
+
+    (folder := tmp_path / "empty").mkdir()
+    monkeypatch.chdir(folder)
+    ours = fitted(workspace, method="catboost", params={"options": {"bootstrap_type": "No"}})
+    assert not any(folder.iterdir())
+    frame = pd.DataFrame(ours["encode"].transform(FRAME)).set_axis([*"ab"], axis=1)
+    frame = frame.astype({"b": int})
+    theirs = CatBoostClassifier(100, random_seed=0, bootstrap_type="No", verbose=False)
+    theirs.fit(frame, LABELS, ["b"], sample_weight=compute_sample_weight("balanced", LABELS))
+    np.testing.assert_allclose(ours.predict_proba(FRAME), theirs.predict_proba(frame), atol=1e-6)
+    assert ours["model"].model_.get_cat_feature_indices() == [1]
+    unseen = ours.predict_proba(pd.DataFrame({"age": [np.nan], "town": ["Atlantis"]}))
+    assert unseen.sum() == pytest.approx(1)
 
 
 def test_behind_a_sampler_it_gets_a_column_for_each_category_and_no_gaps(workspace):

@@ -8,7 +8,7 @@ import pytest
 import skops.io
 from sklearn.metrics import balanced_accuracy_score
 
-from helpers import claims, evaluated, ingested
+from helpers import claims, evaluated, ingested, needs_catboost
 from skewbench.cli import main
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.export.model_folder import save_model_folder
@@ -33,6 +33,7 @@ def saved(workspace, tmp_path):
     [
         *("auto", "whmboost-a", "meboost", "dec", "samme", "gradientboost", "balanced-forest"),
         *("easy-ensemble", "self-paced", "hist-gb", "lightgbm", "xgboost"),
+        pytest.param("catboost", marks=needs_catboost),
         "sklearn.svm:LinearSVC",
         {"method": "logistic", "sampler": "SMOTE", "tune_threshold": True},
     ],

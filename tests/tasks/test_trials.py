@@ -7,7 +7,7 @@ from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from sklearn.naive_bayes import GaussianNB
 
-from helpers import blobs, claims, evaluated, ingested
+from helpers import EVERY_METHOD, blobs, claims, evaluated, ingested
 from skewbench.algorithms import FuzzySVC
 from skewbench.tasks.methods.own_code import libraries_in, pickled
 from skewbench.tasks.methods.registry import METHODS
@@ -46,7 +46,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD.values())
 def test_no_awkward_table_sinks_a_method(workspace, method):
     for name, frame in AWKWARD.items():
         dataset = ingested(frame, workspace)
@@ -61,7 +61,9 @@ def test_no_awkward_table_sinks_a_method(workspace, method):
         np.testing.assert_allclose(predictions.probabilities.sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].sees_test_rows])
+@pytest.mark.parametrize(
+    "method", [each for name, each in EVERY_METHOD.items() if not METHODS[name].sees_test_rows]
+)
 def test_pure_noise_scores_no_better_than_chance(workspace, method):
     means = []
     for seed in range(6):
@@ -193,7 +195,8 @@ def test_a_method_can_be_exempt_from_the_budget(workspace):
 
 
 @pytest.mark.parametrize(
-    "method", [name for name in METHODS if METHODS[name].space] + ["fsvm-cen-exp"]
+    "method",
+    [each for name, each in EVERY_METHOD.items() if METHODS[name].space] + ["fsvm-cen-exp"],
 )
 def test_every_search_space_fits_its_method(workspace, method):
     plan = Splitting(repeats=1, inner_folds=2)
