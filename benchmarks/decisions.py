@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.data import large_table
 from benchmarks.timing import heading, show, timed
 from skewbench.algorithms.metrics import log_loss
 from skewbench.algorithms.operating_point import Goal, TradeOff
@@ -29,14 +30,14 @@ from skewbench.tasks.train.plan import make_plan
 from skewbench.tasks.train.trials import Trainer
 from skewbench.tasks.workspace import Workspace
 
-TABLES = {
-    "vehicle-claims.csv.gz": "FraudFound_P",
-    "machine-failure.csv.gz": "Machine failure",
-    "telco-churn.csv.gz": "Churn",
-    "bank-marketing.csv.gz": "Class",
-    "annthyroid.parquet": "y",
-    "wilt.parquet": "y",
-}
+_TABLES = (
+    "vehicle-claims",
+    "machine-failure",
+    "telco-churn",
+    "bank-marketing",
+    "annthyroid",
+    "wilt",
+)
 _METHODS = ("balanced-forest", "rusboost", "hist-gb", "auto")
 _MOST_TRAINING_ROWS = 10_000
 _MISS = 20  # its cost, in false alarms
@@ -68,10 +69,12 @@ def _tables() -> Iterator[tuple[str, pd.DataFrame, str]]:
     if not folder.is_dir():
         print("\nSkipped: SKEWBENCH_DATA_DIR has no folder large/.")
         return
-    for file, target in TABLES.items():
-        path, is_text = folder / file, file.endswith(".gz")
+    for name in _TABLES:
+        spec = large_table(name)
+        path = Path(str(spec.path))
+        is_text = path.suffix == ".gz"
         table = pd.read_csv(path, dtype=str, na_filter=False) if is_text else pd.read_parquet(path)
-        yield file.partition(".")[0], table, target
+        yield name, table, str(spec.target)
 
 
 @contextmanager

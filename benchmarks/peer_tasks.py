@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,7 @@ class Task:
 
 
 def tasks_of(name: str) -> Iterator[Task]:
-    """The first folds of three. Identifiers and leaks are left out, for every method alike."""
+    """Folds of three, drawn as often as needed. No method gets identifiers or leaks."""
     source, n_splits = TABLES.loc[name, ["source", "splits"]]
     dataset, table = typed_table(
         large_table(name) if source == "large" else DatasetSpec(catalogue=name)
@@ -55,6 +56,9 @@ def tasks_of(name: str) -> Iterator[Task]:
     kinds = {column: dataset.columns[column].value for column in dataset.features}
     classes, divider = list(dataset.classes), Divider.of(dataset, table)
     whole = TrainingData(table, kinds, divider, classes, np.arange(len(classes)))
-    folds = divider.folds(np.arange(len(table)), _FOLDS, np.random.default_rng(0))
-    for split, (train, test) in enumerate(folds[:n_splits]):
+    repeats = (
+        divider.folds(np.arange(len(table)), _FOLDS, np.random.default_rng(seed))
+        for seed in count()
+    )
+    for split, (train, test) in enumerate(islice(chain.from_iterable(repeats), n_splits)):
         yield Task(name, split, dataset, whole, train, test)

@@ -94,12 +94,13 @@ class BalancedSVM:
 @dataclass
 class BalancedTrees:
     seed: int
+    n_trees: int
     forest: Any = None
     sizes: Any = None
 
     def fit(self, X: Floats, labels: Ints) -> Self:
         self.forest = ExtraTreesClassifier(
-            60,
+            self.n_trees,
             criterion="entropy",
             max_features=0.5 if X.shape[1] <= 64 else 32,
             random_state=self.seed,

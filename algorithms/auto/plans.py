@@ -19,6 +19,7 @@ _VIEW_ROWS = 5000
 _SEARCH = Ration(1500)
 _SVM = Ration(5000, 600_000)
 _FOREST = Ration(40_000, 1_600_000)
+_FEW_TREES, _MANY_TREES, _ROWS_OF_ALL_TREES = 60, 240, 600_000
 _LINEAR = Ration(50_000, 3_000_000)
 _BOOSTING = Ration(100_000, 30_000_000)
 
@@ -56,6 +57,14 @@ class BoostingPlan(Plan):
         return self.member.member.stop_early(validations, n_classes)
 
 
+class ForestPlan(Plan):
+    def rehearse(self, folds: list[Rehearsal], n_classes: int) -> Floats:
+        """Fewer trees are enough to show what the forest is worth."""
+        return Plan(replace(self.member, n_trees=_FEW_TREES), self.ration).rehearse(
+            folds, n_classes
+        )
+
+
 def plans(rows: RationedRows, folds: list[Fold], seed: int) -> dict[str, Plan]:
     typical = rows.X[rows.random_order < _VIEW_ROWS]
     normal, paired = NormalScores.fit(typical), WithPairs.fit(typical)
@@ -64,11 +73,12 @@ def plans(rows: RationedRows, folds: list[Fold], seed: int) -> dict[str, Plan]:
     search = normal(rows.X[few]), rows.labels[few], their_folds
     greedy = Booster(Growth(6, 3.0, 0.5, cuts_at_random=False), 0.06, 600, seed)
     random = Booster(Growth(6, 3.0, 0.5, cuts_at_random=True), 0.1, 600, seed)
+    n_trees = int(np.clip(_ROWS_OF_ALL_TREES / len(rows.X), _FEW_TREES, _MANY_TREES))
     linear = LogisticRegression(C=0.5, class_weight="balanced", max_iter=200)
     return {
         "rbf": Plan(Viewing(normal, BalancedSVM.tuned("rbf", *search)), _SVM),
         "laplacian": Plan(Viewing(normal, BalancedSVM.tuned("laplacian", *search)), _SVM),
-        "extra trees": Plan(BalancedTrees(seed), _FOREST),
+        "extra trees": ForestPlan(BalancedTrees(seed, n_trees), _FOREST),
         "neighbours": Plan(Viewing(normal, NearestRows()), _FOREST),
         "boosting": BoostingPlan(Viewing(paired, greedy), _BOOSTING),
         "random boosting": BoostingPlan(Viewing(normal, random), _BOOSTING),

@@ -20,7 +20,7 @@ from skewbench.algorithms.scoring import (
 # A class counts as this many rows larger, so that one of two rows is not treated as sacred.
 EXTRA_ROWS = 2.0
 _DOUBT = 0.03  # no member can veto a class
-_PULL_TO_EQUAL = 2.0
+_PULL_TO_EQUAL = 0.5
 _POWERS = np.linspace(0, 1.3, 14)
 
 
