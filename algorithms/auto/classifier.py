@@ -71,9 +71,10 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         by_name, rehearsals = plans(rows, folds, int(rng.integers(2**31))), _rehearsals(rows, folds)
         by_member, truth = _out_of_fold(list(by_name.values()), rehearsals, len(self.classes_))
         # A member that adds next to nothing is neither fitted again nor asked to predict.
-        weights = Pool.fit(by_member, truth).weights
+        trusts = np.array([plan.trust for plan in by_name.values()])
+        weights = Pool.fit(by_member, truth, trusts).weights
         kept = weights >= _LEAST_SHARE * weights.sum()
-        self.pool_ = Pool.fit(by_member[kept], truth)
+        self.pool_ = Pool.fit(by_member[kept], truth, trusts[kept])
         self.sizes_ = np.bincount(data.labels).astype(np.float64) + EXTRA_ROWS
         held_out = self.pool_.probabilities(by_member[kept], self.sizes_)
         self.power_ = rarity_power(self.metric, held_out, self.sizes_)

@@ -19,7 +19,6 @@ _VIEW_ROWS = 5000
 _SEARCH = Ration(1500)
 _SVM = Ration(5000, 600_000)
 _FOREST = Ration(40_000, 1_600_000)
-_FEW_TREES, _MANY_TREES, _ROWS_OF_ALL_TREES = 60, 240, 600_000
 _LINEAR = Ration(50_000, 3_000_000)
 _BOOSTING = Ration(100_000, 30_000_000)
 
@@ -36,6 +35,9 @@ class Rehearsal(NamedTuple):
 class Plan:
     member: Any  # unfitted
     ration: Ration
+    # Its weight, as against the others', until held-out rows show otherwise. Those rows flatter
+    # the SVMs and boosters, which are tuned on them.
+    trust: float = 1
 
     def rehearse(self, folds: list[Rehearsal], n_classes: int) -> Floats:
         """The held-out rows' probabilities, one fold after another."""
@@ -57,14 +59,6 @@ class BoostingPlan(Plan):
         return self.member.member.stop_early(validations, n_classes)
 
 
-class ForestPlan(Plan):
-    def rehearse(self, folds: list[Rehearsal], n_classes: int) -> Floats:
-        """Fewer trees are enough to show what the forest is worth."""
-        return Plan(replace(self.member, n_trees=_FEW_TREES), self.ration).rehearse(
-            folds, n_classes
-        )
-
-
 def plans(rows: RationedRows, folds: list[Fold], seed: int) -> dict[str, Plan]:
     typical = rows.X[rows.random_order < _VIEW_ROWS]
     normal, paired = NormalScores.fit(typical), WithPairs.fit(typical)
@@ -73,17 +67,21 @@ def plans(rows: RationedRows, folds: list[Fold], seed: int) -> dict[str, Plan]:
     search = normal(rows.X[few]), rows.labels[few], their_folds
     greedy = Booster(Growth(6, 3.0, 0.5, cuts_at_random=False), 0.06, 600, seed)
     random = Booster(Growth(6, 3.0, 0.5, cuts_at_random=True), 0.1, 600, seed)
-    n_trees = int(np.clip(_ROWS_OF_ALL_TREES / len(rows.X), _FEW_TREES, _MANY_TREES))
     linear = LogisticRegression(C=0.5, class_weight="balanced", max_iter=200)
     return {
         "rbf": Plan(Viewing(normal, BalancedSVM.tuned("rbf", *search)), _SVM),
         "laplacian": Plan(Viewing(normal, BalancedSVM.tuned("laplacian", *search)), _SVM),
-        "extra trees": ForestPlan(BalancedTrees(seed, n_trees), _FOREST),
-        "neighbours": Plan(Viewing(normal, NearestRows()), _FOREST),
+        "extra trees": Plan(BalancedTrees(seed, _n_trees(len(rows.X))), _FOREST, trust=3),
+        "neighbours": Plan(Viewing(normal, NearestRows()), _FOREST, trust=2),
         "boosting": BoostingPlan(Viewing(paired, greedy), _BOOSTING),
         "random boosting": BoostingPlan(Viewing(normal, random), _BOOSTING),
-        "logistic": Plan(linear, _LINEAR),
+        "logistic": Plan(linear, _LINEAR, trust=0.5),
     }
+
+
+def _n_trees(n_rows: int) -> int:
+    """More steady the rarest rows' scores, but are wasted on a tiny table and slow on a large."""
+    return int(np.clip(min(n_rows / 2.5, 600_000 / n_rows), 60, 240))
 
 
 def _seen_as(view: NormalScores, fold: Fold) -> Fold:

@@ -20,7 +20,7 @@ from skewbench.algorithms.scoring import (
 # A class counts as this many rows larger, so that one of two rows is not treated as sacred.
 EXTRA_ROWS = 2.0
 _DOUBT = 0.03  # no member can veto a class
-_PULL_TO_EQUAL = 0.5
+_PULL_TO_TRUSTS = 0.5
 _POWERS = np.linspace(0, 1.3, 14)
 
 
@@ -33,11 +33,11 @@ class Pool:
     doubts: Floats
 
     @classmethod
-    def fit(cls, by_member: Floats, labels: Ints) -> Self:
+    def fit(cls, by_member: Floats, labels: Ints, trusts: Floats) -> Self:
         """From held-out `by_member` as [member, row, class], by half-balanced log loss.
 
         Rows count only as many as their effective number, so with a tiny class the penalty wins
-        and the members stay near equal.
+        and the members stay near the proportions of their `trusts`.
         """
         n_members, _, n_classes = by_member.shape
         sizes = np.bincount(labels, minlength=n_classes) + EXTRA_ROWS
@@ -47,24 +47,24 @@ class Pool:
         rarities, shares = 1 / sizes[labels], sizes[labels] ** -0.5
         shares *= rarities.sum() ** 2 / (rarities @ rarities) / shares.sum() if len(labels) else 0
 
+        start = trusts / trusts.sum()
+
         def loss(point: Floats) -> tuple[float, Floats]:
             weights, offsets = point[:n_members], point[n_members:]
             fitted = log_softmax(np.tensordot(weights, logs, 1) + offsets + np.log(sizes) / 2, 1)
             errors = (np.exp(fitted) - truth) * shares[:, None]
-            uneven, excess = weights - weights.mean(), weights.sum() - 1
-            pull = _PULL_TO_EQUAL * n_members
+            uneven, excess = weights - weights.sum() * start, weights.sum() - 1
+            pull = _PULL_TO_TRUSTS * n_members
             value = pull * uneven @ uneven + excess**2 / 2 + offsets @ offsets
-            of_weights = (logs * errors).sum(axis=(1, 2)) + 2 * pull * uneven + excess
+            of_penalty = 2 * pull * (uneven - uneven @ start) + excess
+            of_weights = (logs * errors).sum(axis=(1, 2)) + of_penalty
             gradient = np.concatenate([of_weights, errors.sum(axis=0) + 2 * offsets])
             return value - (fitted * truth).sum(axis=1) @ shares, gradient
 
-        start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(n_classes)])
+        point = np.concatenate([start, np.zeros(n_classes)])
         bounds = [(0, None)] * n_members + [(None, None)] * n_classes
-        point = (
-            minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-            if len(labels)
-            else start
-        )
+        if len(labels):
+            point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=bounds).x
         return cls(point[:n_members], point[n_members:], doubts)
 
     def probabilities(self, by_member: Floats, sizes: Floats) -> Floats:

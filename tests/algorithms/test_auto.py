@@ -24,10 +24,17 @@ def test_the_pool_trusts_a_good_member_only_on_enough_rows():
     def weights(n_rare):
         rng, y = np.random.default_rng(0), np.repeat([0, 1], [2000, n_rare])
         chances = expit([4 * y - 2 + 2 * rng.normal(size=len(y)), rng.normal(size=len(y))])
-        return Pool.fit(np.stack([1 - chances, chances], axis=-1), y).weights
+        return Pool.fit(np.stack([1 - chances, chances], axis=-1), y, np.ones(2)).weights
 
     assert weights(2000)[1] < 0.1 * weights(2000)[0]
     assert weights(3)[1] > 0.6 * weights(3)[0]
+
+
+def test_equally_good_members_are_weighted_as_they_are_trusted():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], [500, 20])
+    chances = expit(np.tile(2 * y - 1 + rng.normal(size=len(y)), (2, 1)))
+    pool = Pool.fit(np.stack([1 - chances, chances], axis=-1), y, np.array([3.0, 1.0]))
+    assert pool.weights[0] == pytest.approx(3 * pool.weights[1], rel=1e-3)
 
 
 def test_members_that_add_nothing_are_left_out():
