@@ -15,6 +15,7 @@ from skewbench.algorithms.arrays import Floats, Ints
 
 _PULL_ON_WEIGHTS, _PULL_ON_OFFSETS = 0.1, 0.01  # toward no change, in rows
 _LEAST_WEIGHT = 1e-3
+_SUM_TOLERANCE = 0.1
 _MOST_CELLS = 200_000
 
 
@@ -63,6 +64,17 @@ class Calibration:
     def __call__(self, probabilities: Floats) -> Floats:
         logits = (_terms(probabilities) * self.weights[:, None]).sum(axis=0) + self.offsets
         return softmax(logits, axis=1)
+
+
+def holds_already(own: Floats, calibrated: Floats, truth: Ints) -> bool:
+    """Whether a method's own probabilities add up, and calibrating them gains too little to trust.
+
+    The gain is held to Schwarz's criterion for a class's four parameters, on the rarest's rows.
+    """
+    counts, rows = np.bincount(truth, minlength=own.shape[1]), np.arange(len(truth))
+    gain = (np.log(calibrated[rows, truth] + 1e-12) - np.log(own[rows, truth] + 1e-12)).sum()
+    adds_up = np.allclose(own.sum(axis=0), counts, rtol=_SUM_TOLERANCE)
+    return adds_up and gain < 2 * np.log(counts.clip(1).min())
 
 
 def _thinned(truth: Ints, most: int) -> tuple[Ints, Floats]:

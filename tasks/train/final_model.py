@@ -68,7 +68,7 @@ def final_model(
     calibration, point = experience.held_out.finishing(experience.goal)
     # A sampler has no part in predicting, and may hold training rows or a user's code.
     pipeline = Pipeline([("encode", refit.encoder), ("model", refit.estimator)])
-    common = experience.held_out.scale
+    common = experience.held_out.scale if calibration else None
     alignment = None if scale is None or common is None else Alignment(scale, common)
     classifier = replace(
         refit,

@@ -8,7 +8,7 @@ import numpy as np
 
 from skewbench.algorithms.alignment import Alignment
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.calibration import Calibration
+from skewbench.algorithms.calibration import Calibration, holds_already
 from skewbench.algorithms.operating_point import Goal, OperatingPoint
 from skewbench.algorithms.scoring import Predictions
 from skewbench.tasks.records.dataset import Dataset
@@ -78,18 +78,22 @@ class HeldOut:
         return self.take(np.sort(np.unique(self.rows, return_index=True)[1]))
 
     @cached_property
-    def calibration(self) -> Calibration:
+    def calibration(self) -> Calibration | None:
+        """None leaves the method's own probabilities, which aligning could only disturb."""
         own = self.once_each()
-        return Calibration.fit(own.aligned, own.truth)
+        fitted = Calibration.fit(own.aligned, own.truth)
+        holds = holds_already(own.predictions.probabilities, fitted(own.aligned), own.truth)
+        return None if holds else fitted
 
-    def finishing(self, goal: Goal | None) -> tuple[Calibration, OperatingPoint | None]:
+    def finishing(self, goal: Goal | None) -> tuple[Calibration | None, OperatingPoint | None]:
         """What a saved model does to its estimator's probabilities, as these rows teach it."""
-        own = self.once_each()
-        point = goal.operating_point(self.calibration(own.aligned), own.truth) if goal else None
-        return self.calibration, point
+        if goal is None:
+            return self.calibration, None
+        own = self.once_each().finished(self.calibration, None)
+        return self.calibration, goal.operating_point(own.predictions.probabilities, own.truth)
 
-    def finished(self, calibration: Calibration, point: OperatingPoint | None) -> Self:
-        probabilities = calibration(self.aligned)
+    def finished(self, calibration: Calibration | None, point: OperatingPoint | None) -> Self:
+        probabilities = calibration(self.aligned) if calibration else self.predictions.probabilities
         predicted = point.decide(probabilities) if point else self.predictions.predicted
         return replace(self, predictions=Predictions(predicted, probabilities))
 

@@ -32,3 +32,24 @@ def test_a_lone_split_is_served_by_its_other_half():
     assert np.mean(recalls) == pytest.approx(0.5, abs=0.05) and np.ptp(recalls) > 0
     likeliest = found[0].predictions.probabilities[:, 1].argmax()
     assert decided[0][likeliest] == 1
+
+
+def of_chances(distorted):
+    """Its trials' scales differ a little, so aligning moves the probabilities."""
+    rng = np.random.default_rng(1)
+    chances = rng.beta(0.3, 4, 4000)
+    truth, own = 1 * (rng.random(4000) < chances), distorted(chances)
+    raw, aligned = (np.column_stack([1 - each, each]) for each in (own, own**1.05))
+    rows = np.arange(4000)
+    return HeldOut(rows, rows // 800, truth, Predictions(raw.argmax(axis=1), raw), aligned), raw
+
+
+def test_probabilities_that_hold_already_are_left_exactly_as_they_are():
+    held, raw = of_chances(lambda chances: chances)
+    assert (held.finished(*held.finishing(None)).predictions.probabilities == raw).all()
+
+
+def test_probabilities_that_add_up_to_a_fifth_too_much_are_not():
+    held, _ = of_chances(lambda chances: 1.2 * chances)
+    found = held.finished(*held.finishing(None)).predictions.probabilities
+    assert abs(found[:, 1].sum() / held.truth.sum() - 1) < 0.02
