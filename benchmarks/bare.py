@@ -13,7 +13,6 @@ def main() -> None:
     from skewbench.tasks.compare.champions import crown
     from skewbench.tasks.compare.standings import standings
     from skewbench.tasks.records.run import Run
-    from skewbench.tasks.report import figures
     from skewbench.tasks.report.sections import run_page
     from skewbench.tasks.score.evaluation import evaluate
     from skewbench.tasks.study_file import load_study
@@ -36,8 +35,7 @@ def main() -> None:
     )
     found = standings(run)
     run = crown(run, found.winners, None, workspace)
-    with figures.styled():
-        run_page(run, found).write(Path("out"))
+    run_page(run, found).write(Path("out"))
     fitting = sum(fit.busy_seconds for each in evaluations for fit in each.training.fits)
     Path("out/summary.json").write_text(json.dumps({"seconds": {"fitting": fitting}}))
 

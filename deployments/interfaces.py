@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skewbench.deployments.servers import MlflowServer
 from skewbench.deployments.session import prefect_session
-from skewbench.tasks.errors import InputError
+from skewbench.tasks.errors import InputError, TrackingFailed
 from skewbench.tasks.track.addresses import configured_mlflow_ui, mlflow_ui
 from skewbench.tasks.track.location import without_passwords
 from skewbench.tasks.workspace import Workspace
@@ -26,11 +26,6 @@ def interfaces(
     mlflow_port: int | None = None,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Iterator[Interfaces]:
-    from prefect.settings import PREFECT_UI_URL
-
-    from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
-    from skewbench.tasks.track.tracker import TrackingFailed, tracking
-
     server, troubles = None if configured_mlflow_ui() else MlflowServer(workspace), list[str]()
 
     @contextmanager
@@ -41,6 +36,8 @@ def interfaces(
             troubles.append(str(error))
 
     def start_mlflow() -> None:
+        from skewbench.tasks.track.tracker import tracking
+
         meanwhile()
         with unless_mlflow_fails():
             with tracking(workspace) as tracker:  # which sets the store up before its server looks
@@ -52,6 +49,11 @@ def interfaces(
         ExitStack() as stack,
         prefect_session(workspace.root, port=prefect_port, meanwhile=start_mlflow) as api,
     ):
+        from prefect.settings import PREFECT_UI_URL
+
+        from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
+        from skewbench.tasks.track.tracker import tracking
+
         prefect = without_passwords(PREFECT_UI_URL.value() or api)
         close_dead_flow_runs(workspace)
         if not troubles:

@@ -13,7 +13,12 @@ from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, StateType
 from prefect.client.schemas.sorting import FlowRunSort
 
 from skewbench.flows import benchmark
-from skewbench.flows.prefect_records import OPEN, close_dead_flow_runs, close_flow_runs
+from skewbench.flows.prefect_records import (
+    OPEN,
+    close_dead_flow_runs,
+    close_flow_runs,
+    open_and_unlocked,
+)
 from skewbench.tasks.errors import counted
 from skewbench.tasks.workspace import Workspace
 
@@ -22,7 +27,7 @@ _LATEST = 20
 
 class ScheduledRuns:
     def __init__(self, deployment: str, workspace: Workspace, tell: Callable[[str], None]) -> None:
-        self._workspace, self._tell = workspace, tell
+        self._workspace, self._deployment, self._tell = workspace, deployment, tell
         self._filters: dict[str, Any] = {
             "flow_filter": FlowFilter.model_validate({"name": {"any_": [benchmark.name]}}),
             "deployment_filter": DeploymentFilter.model_validate({"name": {"any_": [deployment]}}),
@@ -48,13 +53,7 @@ class ScheduledRuns:
 
     def close_abandoned(self) -> None:
         """With the runner gone, that is all of this workspace's, even those yet to begin."""
-        here = str(self._workspace.root)
-        close_flow_runs(
-            run.id
-            for run in self._read({"state": {"type": {"any_": OPEN}}})
-            if run.parameters.get("workspace") == here
-            and not self._workspace.is_locked(str(run.id))
-        )
+        close_flow_runs(run.id for run in open_and_unlocked(self._workspace, self._deployment))
 
     def tell_of_endings(self) -> None:
         latest = self._due(TERMINAL_STATES, _LATEST)

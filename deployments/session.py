@@ -51,14 +51,14 @@ def prefect_session(
 
 def configured_api() -> str | None:
     """The user's server. Importing Prefect takes a second, so only if a setting may name one."""
-    from prefect.settings import Settings
-
     home = Path(os.environ.get("PREFECT_HOME", "~/.prefect")).expanduser()
     profiles = Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml"))
     files = [profiles, Path("prefect.toml"), Path("pyproject.toml"), Path(".env")]
     texts = (file.read_bytes().lower() for file in files if file.is_file())
     if not (os.environ.get("PREFECT_API_URL") or any(b"url" in t and b"api" in t for t in texts)):
         return None
+
+    from prefect.settings import Settings
 
     return Settings().api.url or None
 

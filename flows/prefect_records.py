@@ -9,8 +9,14 @@ from uuid import UUID
 
 from prefect import get_client
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
-from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter, TaskRunFilter
-from prefect.client.schemas.objects import StateType
+from prefect.client.schemas.filters import (
+    ArtifactFilter,
+    DeploymentFilter,
+    FlowFilter,
+    FlowRunFilter,
+    TaskRunFilter,
+)
+from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import PREFECT_API_URL
 from prefect.states import Crashed, State
@@ -41,18 +47,29 @@ def _killed_before_recording(workspace: Workspace) -> list[UUID]:
     """Only on the workspace's own server: on a team's, someone else's run could look the same."""
     if PREFECT_API_URL.value() != f"{address_of(workspace, 'prefect')}/api":
         return []
+    return [
+        run.id
+        for run in open_and_unlocked(workspace)
+        if run.state and (run.state.is_running() or not run.deployment_id)  # else it is starting
+        if time.time() - run.state.timestamp.timestamp() > _SECONDS_TO_BEGIN_A_RECORD
+        if not workspace.run(str(run.id)).exists()
+    ]
+
+
+def open_and_unlocked(workspace: Workspace, deployment: str | None = None) -> list[FlowRun]:
+    """The workspace's flow runs that Prefect has as open, and whose lock nobody holds."""
+    named = deployment and DeploymentFilter.model_validate({"name": {"any_": [deployment]}})
     with get_client(sync_client=True) as client:
         open_runs = client.read_flow_runs(
             flow_filter=FlowFilter.model_validate({"name": {"any_": [FLOW_NAME]}}),
             flow_run_filter=FlowRunFilter.model_validate(_IS_OPEN),
+            deployment_filter=named or None,
         )
     return [
-        run.id
+        run
         for run in open_runs
-        if run.state and (run.state.is_running() or not run.deployment_id)  # else it is starting
-        if time.time() - run.state.timestamp.timestamp() > _SECONDS_TO_BEGIN_A_RECORD
         if Path(run.parameters.get("workspace", "")).resolve() == workspace.root
-        if not (workspace.run(str(run.id)).exists() or workspace.is_locked(str(run.id)))
+        if not workspace.is_locked(str(run.id))
     ]
 
 

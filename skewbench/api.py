@@ -5,6 +5,8 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +59,6 @@ def evaluate(
     whose "method" may be an estimator. A mapping names them. `settings` are the keys of a study
     (`metric`, `control`, `seed`, ...) and of its data set (`positive`, `drop`, `group`, ...).
     """
-    from skewbench.flows.pipeline import StudyFailed, benchmark
-
     store = Workspace.open(workspace)
     reading = {key: settings.pop(key) for key in list(settings) if key in DatasetSpec.model_fields}
     named = methods.items() if isinstance(methods, Mapping) else (("", each) for each in methods)
@@ -71,7 +71,10 @@ def evaluate(
     if repeats is not None:
         study = validated(dict(study) | {"splitting": with_repeats(study.splitting, repeats)})
     study = anchored(study, Path.cwd())
-    with prefect_session(workspace), _quiet_prefect():
+    importing = partial(import_module, "skewbench.flows")
+    with prefect_session(workspace, meanwhile=importing), _quiet_prefect():
+        from skewbench.flows.pipeline import StudyFailed, benchmark
+
         try:
             summary = benchmark(study, store.root, Path(out) if out else None, jobs=jobs)
         except StudyFailed as failed:

@@ -21,6 +21,10 @@ class InputWarning(UserWarning):
     """Input that was used, but may not be what the user meant."""
 
 
+class TrackingFailed(RuntimeError):
+    """MLflow could not be read or written. The message holds no password."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest valid one."""
     by_folded = {each.casefold(): each for each in known}

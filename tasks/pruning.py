@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skewbench.tasks.errors import InputError
+from skewbench.tasks.errors import InputError, TrackingFailed
 from skewbench.tasks.records.run import RunHeading
 from skewbench.tasks.track.forgetting import forget_pruned
 from skewbench.tasks.track.location import OWN_STORE, tracker_id
-from skewbench.tasks.track.tracker import TrackingFailed
 from skewbench.tasks.workspace import Workspace
 
 # A project's own folder may serve as the workspace, and have a datasets/ or checkpoints/ already.

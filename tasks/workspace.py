@@ -73,6 +73,11 @@ class Workspace:
     def mlflow_store(self) -> Path:
         return self.root / "mlflow.db"
 
+    @property
+    def figures(self) -> Path:
+        """The latest that were drawn."""
+        return self.root / "drawn"
+
     def table(self, digest: str) -> Path:
         return self.root / "datasets" / f"{digest}.parquet"
 

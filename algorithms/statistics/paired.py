@@ -83,15 +83,22 @@ def _rank_sum_cdf(ranks: tuple[int, ...]) -> Floats:
 
 def bayesian_signed_rank(differences: Floats, rope: float) -> Odds:
     """Over data sets: how often each outcome is the likeliest, under a Dirichlet process."""
-    points = np.sort(np.append(differences, 0.0))
-    strengths = np.ones(len(points))
-    strengths[np.searchsorted(points, 0.0)] = _PRIOR_STRENGTH
-    weights = np.random.default_rng(0).dirichlet(strengths, _DRAWS)
-    below = np.hstack([np.zeros((_DRAWS, 1)), weights.cumsum(axis=1)])
-    worse = (weights * below[:, points.searchsorted(-2 * rope - points, "left")]).sum(axis=1)
-    better = 1 - (weights * below[:, points.searchsorted(2 * rope - points, "right")]).sum(axis=1)
+    points = np.append(0.0, np.sort(differences))
+    order = points.argsort(kind="stable")
+    points, weights = points[order], _dirichlet_draws(len(differences))[order]
+    below = np.vstack([np.zeros(_DRAWS), weights.cumsum(axis=0)])
+    worse = np.einsum("pd,pd->d", weights, below[points.searchsorted(-2 * rope - points, "left")])
+    rest = np.einsum("pd,pd->d", weights, below[points.searchsorted(2 * rope - points, "right")])
+    better = 1 - rest
     likeliest = np.argmax([better, 1 - better - worse, worse], axis=0)
     return Odds(*(np.bincount(likeliest, minlength=3) / _DRAWS).tolist())
+
+
+@lru_cache(maxsize=1)
+def _dirichlet_draws(n_datasets: int) -> Floats:
+    """[point, draw], with the prior's point first. A study's many tests share them."""
+    strengths = [_PRIOR_STRENGTH, *[1] * n_datasets]
+    return np.ascontiguousarray(np.random.default_rng(0).dirichlet(strengths, _DRAWS).T)
 
 
 class MeanDifference:

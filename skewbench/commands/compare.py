@@ -12,8 +12,6 @@ from skewbench.tasks.folders import out_folder
 
 
 def main(options: Namespace) -> int:
-    from skewbench.tasks.report import figures, sections
-
     if not (0 < options.test_share < 1 and options.rope >= 0):
         raise InputError("--test-share must be between 0 and 1, and --rope at least 0.")
     out = out_folder("", options.out, [options.file]) if options.out else None
@@ -39,9 +37,10 @@ def main(options: Namespace) -> int:
         for metric in sorted(metrics, key=lambda metric: metric != options.metric)
     }
     if out:
-        with figures.styled():
-            page = sections.scores_page(options.file.stem, scores, comparisons, options.rope, {})
-            page.write(out)
+        from skewbench.tasks.report import sections
+
+        page = sections.scores_page(options.file.stem, scores, comparisons, options.rope, {})
+        page.write(out)
         (out / "comparison.json").write_text(comparison_json(comparisons), encoding="utf-8")
     if options.json:
         sys.stdout.write(comparison_json(comparisons))

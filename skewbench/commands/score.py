@@ -8,12 +8,11 @@ from skewbench.tasks.decide.wording import check_in_words
 from skewbench.tasks.folders import out_folder
 from skewbench.tasks.model.storage import load_model
 from skewbench.tasks.records.dataset import Notation
+from skewbench.tasks.report import decision
 from skewbench.tasks.workspace import write_atomically
 
 
 def main(options: Namespace) -> int:
-    from skewbench.tasks.report import decision
-
     out = options.out and out_folder("", options.out, [options.file])
     model = load_model(options.model, options.trust)
     notation = Notation(decimal=options.decimal, date_order=options.date_order)

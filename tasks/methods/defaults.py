@@ -2,7 +2,6 @@
 
 import math
 
-from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.study import MethodSpec, Splitting, Study
 from skewbench.tasks.study_file import validated
@@ -17,6 +16,8 @@ _SAMPLED_SEARCH = {"solver": "sampled", "refine": False}
 
 
 def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
+    from skewbench.tasks.methods.study_metrics import study_metrics  # it brings scikit-learn
+
     rows = max(dataset.rows for dataset in datasets)
     own = study_metrics(study).get(study.own_metric_name)
     return validated(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from skewbench.algorithms.own_metric import metric_from
 from skewbench.algorithms.scoring import METRICS, LabelledPredictions, Metric
 from skewbench.tasks.errors import InputError
+from skewbench.tasks.methods.own_code import load_from_source
 from skewbench.tasks.study import Study
 
 
@@ -21,8 +22,6 @@ def study_metrics(study: Study) -> dict[str, Metric]:
 
 
 def _own(reference: str, name: str) -> Metric:
-    from skewbench.tasks.methods.own_code import load_from_source
-
     try:
         metric = metric_from(load_from_source(reference), name)
     except InputError:

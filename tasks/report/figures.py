@@ -4,22 +4,25 @@ import base64
 import io
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Memory
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from skewbench.tasks.compare.results import Comparison
 from skewbench.tasks.report import canvas
-from skewbench.tasks.report.canvas import COLOURS, INK, LINE, look, styled
+from skewbench.tasks.report.canvas import COLOURS, INK, LINE, look
 from skewbench.tasks.report.measures import COLUMN, PAGE
-
-__all__ = ["styled"]
+from skewbench.tasks.versions import code_digest, installed
 
 Drawing = Callable[[float], Figure]  # from a width in points
 
@@ -27,6 +30,9 @@ _TALLEST = 450  # points, which leave room for a caption
 _ON_SCREEN = 1.45  # times its size in print
 _SHORTEST_AXIS = 100
 _MOST_PRINTED_CURVES = 4  # panels
+_MOST_KEPT = 100  # figures
+
+_memory: ContextVar[Memory] = ContextVar("memory")
 
 
 @dataclass(frozen=True)
@@ -49,16 +55,33 @@ class Picture:
                 (folder / f"{self.name}{ending}").write_bytes(content)
 
 
-def picture(draw: Drawing, name: str, caption: str) -> Picture:
-    figure = draw(PAGE)
-    svg = re.sub(
-        rb'(width|height)="([\d.]+)pt"',
-        lambda size: b'%b="%.0fpt"' % (size[1], float(size[2]) * _ON_SCREEN),
-        _saved(figure, "svg"),
-        count=2,
-    )
-    page = _pdf(figure)
-    return Picture(name, caption, svg, page, _pdf(draw(COLUMN)) if page else None)
+@contextmanager
+def kept_in(folder: Path) -> Iterator[None]:
+    """Within this block, a figure that was drawn before from the same inputs is read back."""
+    memory = Memory(folder, verbose=0)
+    with _memory.set(memory):
+        yield
+    memory.reduce_size(items_limit=_MOST_KEPT)
+
+
+def picture(drawing: partial[Drawing], name: str, caption: str) -> Picture:
+    """`drawing` is one of this module's, with its inputs."""
+    code = code_digest("tasks.report"), installed("matplotlib")
+    return Picture(name, caption, *_memory.get(Memory()).cache(_drawn)(drawing, code))
+
+
+def _drawn(drawing: partial[Drawing], _code: object) -> tuple[bytes, bytes | None, bytes | None]:
+    with canvas.styled():
+        draw = drawing()
+        figure = draw(PAGE)
+        svg = re.sub(
+            rb'(width|height)="([\d.]+)pt"',
+            lambda size: b'%b="%.0fpt"' % (size[1], float(size[2]) * _ON_SCREEN),
+            _saved(figure, "svg"),
+            count=2,
+        )
+        page = _pdf(figure)
+        return svg, page, _pdf(draw(COLUMN)) if page else None
 
 
 def _pdf(figure: Figure) -> bytes | None:

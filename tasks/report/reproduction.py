@@ -1,5 +1,6 @@
 """A paper's published tables beside what the run obtained."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -169,7 +170,7 @@ def _svm_share(run: Run) -> list[Part]:
     ]
     table = Table("svm-share", caption, ["Data set", *(f"{share:.1f}" for share in shares)], rows)
     panel = {"Mean over the data sets": {"MAUC": curves["mean of all"]}}
-    figure = figures.curves(panel, shares, ["MAUC"], ("SVM share", "MAUC"))
+    figure = partial(figures.curves, panel, shares, ["MAUC"], ("SVM share", "MAUC"))
     return [
         Section(
             "The effect of the SVM share", [figures.picture(figure, "svm-share", caption), table]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -123,7 +124,11 @@ def _diagram(result: Comparison) -> list[Part]:
         f"The methods' mean ranks on {result.title}; 1 is best. A bar joins neighbours among which "
         "there is no evidence that any beats another."
     )
-    return [figures.picture(figures.critical_difference(result), "critical-difference", caption)]
+    return [
+        figures.picture(
+            partial(figures.critical_difference, result), "critical-difference", caption
+        )
+    ]
 
 
 def _tests(result: Comparison, rope: float) -> list[Part]:
@@ -164,7 +169,7 @@ def _speed(main: Comparison, ranked: list[Evaluation]) -> Section:
         points[method] = max(float(np.mean(times)), 1e-4), score
     if not points:
         return Section("")
-    figure = figures.score_against_time(points, main.title)
+    figure = partial(figures.score_against_time, points, main.title)
     caption = (
         f"Mean {main.title} against the time of one trial on one thread, with its preprocessing "
         "and tuning."
@@ -203,8 +208,8 @@ def _precision_recall(run: Run, ranked: list[Evaluation], order: list[str]) -> S
     }
     if not panels:
         return Section("")
-    figure = figures.curves(
-        panels, RECALLS, order, ("recall", "precision"), xlim=(0, 1), ylim=(0, 1.03)
+    figure = partial(
+        figures.curves, panels, RECALLS, order, ("recall", "precision"), xlim=(0, 1), ylim=(0, 1.03)
     )
     caption = "Precision for the positive class at each recall, averaged over the splits."
     return Section("Precision and recall", [figures.picture(figure, "precision-recall", caption)])

@@ -1,6 +1,7 @@
 """How scores depend on a swept parameter, on label noise and on imbalance; and what was tuned."""
 
 from collections import defaultdict
+from functools import partial
 
 import pandas as pd
 
@@ -59,7 +60,7 @@ def _sweeps(run: Run, means: pd.DataFrame, title: str) -> list[Part]:
         shown, name = parameter.removeprefix(OF_SAMPLER), file_name(f"sweep-{parameter}")
         caption = f"Mean {title} against {shown}, over {counted(len(complete), 'data set')}."
         rows = [[words(line), *map(number, own)] for line, own in lines.items()]
-        drawing = figures.score_against_setting(lines, (shown, f"mean {title}"))
+        drawing = partial(figures.score_against_setting, lines, (shown, f"mean {title}"))
         parts += [figures.picture(drawing, name, caption)]
         parts += [Table(name, caption, ["Method", *lines.index], rows)]
     return parts
@@ -78,7 +79,9 @@ def _noise(run: Run, main: Comparison) -> list[Part]:
         "Level",
         {f"{level:g}": found for level, found in levels.items()},
     )
-    picture = figures.picture(figures.score_against_setting(means, names), table.name, caption)
+    picture = figures.picture(
+        partial(figures.score_against_setting, means, names), table.name, caption
+    )
     return [
         picture,
         table,
@@ -124,7 +127,7 @@ def _imbalance(run: Run, means: pd.DataFrame, main: Comparison) -> list[Part]:
         "for each data set. The imbalance ratio is the largest class's size over the smallest's."
     )
     caption += f" The first {_MOST_PANELS} methods are shown." * (len(others) > _MOST_PANELS)
-    drawing = figures.gain_against_imbalance(gains, ratios, main.title)
+    drawing = partial(figures.gain_against_imbalance, gains, ratios, main.title)
     return [figures.picture(drawing, "gain-against-imbalance", caption)]
 
 

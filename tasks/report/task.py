@@ -5,6 +5,7 @@ from prefect.artifacts import create_markdown_artifact
 
 from skewbench.tasks.compare.standings import Standings
 from skewbench.tasks.records.run import Run, Summary
+from skewbench.tasks.report import figures
 from skewbench.tasks.report.comparison_tables import ranking_markdown
 from skewbench.tasks.report.escaping import markdown
 from skewbench.tasks.report.files import write_report
@@ -15,7 +16,8 @@ from skewbench.tasks.workspace import Workspace
 
 @stage("report")
 def report(run: Run, found: Standings, workspace: Workspace) -> None:
-    write_report(run, found, workspace.report(run.id))
+    with figures.kept_in(workspace.figures):
+        write_report(run, found, workspace.report(run.id))
     main = found.comparisons[run.study.metric]
     # Prefect shows the key as the title, and lists the artifacts that share one as its history.
     key = "-".join(["ranking", *re.findall("[a-z0-9]+", run.study.name.lower())])

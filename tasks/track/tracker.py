@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from mlflow import MlflowClient, entities
 
-from skewbench.tasks.errors import InputError
+from skewbench.tasks.errors import InputError, TrackingFailed
 from skewbench.tasks.faults import begin_setting_up, check_room, end_setting_up
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
@@ -30,10 +30,6 @@ _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "skewbe
 _OWN_PREFECT = re.compile(r"http://127\.0\.0\.1:\d+(?=/[\w/-]*flow-run/)")
 
 
-class TrackingFailed(RuntimeError):
-    """MLflow could not be read or written. The message holds no password."""
-
-
 @contextmanager
 def tracking(workspace: Workspace) -> Iterator[Tracker]:
     try:
@@ -48,11 +44,12 @@ def tracking(workspace: Workspace) -> Iterator[Tracker]:
         raise TrackingFailed(f"MLflow could not be written to. {cause.rstrip('.')}.") from None
 
 
-def set_up_own_store(workspace: Workspace) -> None:
-    """Ahead of need, since it takes seconds. Any fault is met again then."""
-    if tracker_id(workspace) == OWN_STORE:
-        with suppress(TrackingFailed), tracking(workspace):
-            pass
+def bring_up_to_date(run: Run, workspace: Workspace, dataset: Dataset | None) -> Page:
+    """Log a data set's methods, or a finished run whole; and at a run's start, any earlier ones."""
+    with tracking(workspace) as tracker:
+        if not run.evaluations:
+            tracker.catch_up()
+        return tracker.complete(run) if run.finished else tracker.log(run, dataset)
 
 
 class Tracker:

@@ -53,11 +53,7 @@ class Job:
         return replace(self, table_file=folder / self.table_file.name, method=method)
 
     def prepare(self, on_compiling: Callable[[], None]) -> None:
-        """Do what is neither charged to the trial nor held to its time limit."""
-        from skewbench.tasks.train.warm_up import warm_up
-
-        if "numba" in self.method.libraries:
-            warm_up(on_compiling, self.method.definition.estimator)
+        prepare_for(self.method, on_compiling)
 
     def run(self) -> tuple[Outcome, bytes]:
         started = time.perf_counter()
@@ -127,6 +123,14 @@ class Job:
         probes = {name: table[name].array[own] for name, own in zip(names, rows, strict=True)}
         X = classifier.encoder.transform(pd.DataFrame(probes))
         return scale_of(classifier.probabilities_of(X))
+
+
+def prepare_for(method: Method, on_compiling: Callable[[], None]) -> None:
+    """Do what is neither charged to a trial nor held to its time limit."""
+    if "numba" in method.libraries:
+        from skewbench.tasks.train.warm_up import warm_up
+
+        warm_up(on_compiling, method.definition.estimator)
 
 
 @lru_cache(maxsize=2)

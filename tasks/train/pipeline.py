@@ -102,13 +102,13 @@ def fit_pipeline(
 def _pipeline(
     encoder: TableEncoder, sampler: Any, estimator: Any, data: TrainingData, seed: int
 ) -> Any:
-    from imblearn import FunctionSampler
-    from imblearn.pipeline import Pipeline as SamplingPipeline
-
     blocks = encoder.category_blocks
     parameters.number_labels(estimator, data.classes)
     if sampler is None:
         return Pipeline([("encode", encoder), ("model", _told(estimator, blocks, seed))])
+
+    from imblearn import FunctionSampler
+    from imblearn.pipeline import Pipeline as SamplingPipeline
 
     parameters.number_labels(sampler, data.classes)
     sampler = samplers.suited_to(sampler, np.bincount(data.labels))

@@ -65,13 +65,13 @@ def _side_by_side[Result](
 
 
 def start_executor(study: Study, jobs: int | None, dask: str | None) -> Executor:
-    from skewbench.tasks.workers.cluster import DaskExecutor
-
     limits = Limits(study.time_limit, study.memory_limit_mb)
     if dask is None:
         return LocalExecutor(worker_count(jobs), limits, job.__name__)
     if not installed("distributed"):
         raise InputError("--dask needs the dask extra: pip install distributed")
+
+    from skewbench.tasks.workers.cluster import DaskExecutor
 
     return DaskExecutor(dask, limits, job.__name__)
 

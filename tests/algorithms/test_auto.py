@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.special import expit
 from sklearn.metrics import log_loss, matthews_corrcoef
 

@@ -1,0 +1,44 @@
+"""Keeping MLflow up to date in the background, one step after another."""
+
+from contextvars import copy_context
+from multiprocessing.pool import AsyncResult, ThreadPool
+
+from skewbench.flows.prefect_records import link_to_mlflow
+from skewbench.tasks.errors import TrackingFailed
+from skewbench.tasks.records.dataset import Dataset
+from skewbench.tasks.records.run import Run
+from skewbench.tasks.stage import quoted
+from skewbench.tasks.track.scribe import Scribe
+from skewbench.tasks.track.task import track
+from skewbench.tasks.track.view import Page
+from skewbench.tasks.workspace import Workspace
+
+
+class Tracking:
+    def __init__(self, workspace: Workspace) -> None:
+        self.page: Page | None = None
+        self.trouble: str | None = None
+        self._workspace, self._scribe, self._is_closed = workspace, Scribe(), False
+        self._thread = ThreadPool(1)  # unlike an executor's, it does not hold up an exit
+
+    def log(self, run: Run, dataset: Dataset | None = None) -> AsyncResult[None]:
+        """If it fails, the run goes on and tries again at its end."""
+        return self._thread.apply_async(copy_context().run, (self._log, run, dataset))
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._thread.close()
+        self._scribe.close()
+
+    def _log(self, run: Run, dataset: Dataset | None) -> None:
+        if self._is_closed or (self.trouble and not run.finished):
+            return
+        what = dataset.name if dataset else "the report" if run.finished else "the start"
+        try:
+            page = track(what, quoted(run), self._workspace, dataset, quoted(self._scribe))
+        except TrackingFailed as failed:
+            self.trouble = f"{failed} A later run will log this one."
+            return
+        if page != self.page:
+            link_to_mlflow({run.id: page})
+        self.page, self.trouble = page, None
