@@ -64,21 +64,18 @@ def benchmark(
         live.begin(plan, fresh)
 
         with training(plan.work, live, fresh) as trained:
-            opened = live.tracking.log(live.run)
+            live.track()
             for dataset, trainings in trained:
                 live.add(
                     score(dataset, plan.splits[dataset.name], trainings, store, quoted(plan.study))
                 )
-                live.tracking.log(live.run, dataset)
-            opened.get()
-            live.link_to_mlflow()
+                live.track(dataset)
             run, standings = compare(quoted(live.run), store)
             run = decide(quoted(run), quoted(plan.work))
 
         report(quoted(run), quoted(standings), store)
         live.finish(run)
-        live.tracking.log(live.run).get()
-        live.link_to_mlflow()
+        live.track()
         summary = live.summarise(standings, folder).model_copy(
             update={"advice": run.advice, "champion_checks": run.champion_checks}
         )

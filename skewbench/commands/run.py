@@ -60,12 +60,15 @@ def _get_ready(study: Study, options: Namespace, workers: ExitStack) -> None:
     """What can be done on other cores while the server starts on one."""
     from skewbench.tasks.train.head_start import head_start
 
+    workspace = Workspace.open(options.workspace)
     if _needs_no_download(study):
         plan = _plan(study, options)  # so a slip need not wait for the server either
         if not options.dask:
-            workspace = Workspace.open(options.workspace)
             workers.enter_context(head_start(plan, workspace, options.jobs, options.fresh))
     import_module("skewbench.flows")
+    from skewbench.tasks.track.tracker import set_up_own_store
+
+    set_up_own_store(workspace)
 
 
 def _needs_no_download(study: Study) -> bool:

@@ -1,27 +1,18 @@
-from concurrent.futures import CancelledError
-from functools import partial
-from typing import cast
-
-from prefect.states import Cancelled
-
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.stage import stage
-from skewbench.tasks.track.scribe import Scribe
-from skewbench.tasks.track.tracker import bring_up_to_date, tracking
+from skewbench.tasks.track.tracker import tracking
 from skewbench.tasks.track.view import Page
 from skewbench.tasks.workspace import Workspace
 
 
 @stage("track {what}", retries=2, retry_delay_seconds=[1, 4])
-def track(
-    what: str, run: Run, workspace: Workspace, dataset: Dataset | None, scribe: Scribe
-) -> Page:
-    n_children = len(run.datasets) * len(run.study.methods)
-    try:
-        return scribe.run(partial(bring_up_to_date, run, workspace, dataset), n_children)
-    except CancelledError:
-        return cast(Page, Cancelled(message="The run stopped."))  # which Prefect raises
+def track(what: str, run: Run, workspace: Workspace, dataset: Dataset | None) -> Page:
+    """Log a data set's methods, or a finished run whole; and at a run's start, any earlier ones."""
+    with tracking(workspace) as tracker:
+        if not run.evaluations:
+            tracker.catch_up()
+        return tracker.complete(run) if run.finished else tracker.log(run, dataset)
 
 
 @stage("track the stop")

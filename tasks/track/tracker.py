@@ -44,12 +44,11 @@ def tracking(workspace: Workspace) -> Iterator[Tracker]:
         raise TrackingFailed(f"MLflow could not be written to. {cause.rstrip('.')}.") from None
 
 
-def bring_up_to_date(run: Run, workspace: Workspace, dataset: Dataset | None) -> Page:
-    """Log a data set's methods, or a finished run whole; and at a run's start, any earlier ones."""
-    with tracking(workspace) as tracker:
-        if not run.evaluations:
-            tracker.catch_up()
-        return tracker.complete(run) if run.finished else tracker.log(run, dataset)
+def set_up_own_store(workspace: Workspace) -> None:
+    """Ahead of need, since it takes seconds. Any fault is met again then."""
+    if tracker_id(workspace) == OWN_STORE:
+        with suppress(TrackingFailed), tracking(workspace):
+            pass
 
 
 class Tracker:

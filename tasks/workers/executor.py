@@ -21,20 +21,6 @@ class Work(Protocol):
     def failed(self, cause: str) -> Any: ...
 
 
-class Errand:
-    """What work has in common that needs no files, and by default no preparing."""
-
-    @property
-    def files(self) -> list[Path]:
-        return []
-
-    def moved_to(self, folder: Path) -> Self:
-        return self
-
-    def prepare(self, on_compiling: Callable[[], None]) -> None:
-        pass
-
-
 @dataclass(frozen=True)
 class Limits:
     seconds: float

@@ -27,7 +27,6 @@ from skewbench.flows import benchmark
 from skewbench.flows.pipeline import StudyFailed
 from skewbench.tasks.processes import SupervisedProcess
 from skewbench.tasks.pruning import prune
-from skewbench.tasks.track import scribe
 from skewbench.tasks.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
@@ -40,8 +39,7 @@ def folder(tmp_path, monkeypatch):
     claims(300).to_csv("claims.csv", index=False)
 
 
-def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers(monkeypatch):
-    monkeypatch.setattr(scribe, "_CHILDREN_WORTH_A_PROCESS", 6)
+def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers():
     methods = [{"method": "whmboost", "name": HOSTILE}, "dec", "meboost"]
     plan = study(*methods, datasets=["claims.csv", "new-thyroid"])
     summary = benchmark(plan, jobs=2, out=Path("out"))

@@ -1,17 +1,13 @@
-"""What spares a run its waiting: an early start, a process for MLflow, and kept figures."""
+"""What spares a run its waiting: an early start, and figures that are kept."""
 
-import os
-from contextlib import closing
 from functools import partial
 
 import psutil
 import pytest
 
 from helpers import wait_for
-from skewbench.tasks.errors import TrackingFailed
 from skewbench.tasks.report import canvas, figures
 from skewbench.tasks.study import Study
-from skewbench.tasks.track.scribe import Scribe
 from skewbench.tasks.train.head_start import executor_for, head_start
 from skewbench.tasks.train.plan import make_plan
 from skewbench.tasks.train.trials import Trainer
@@ -32,15 +28,6 @@ def test_workers_start_ahead_only_if_there_is_something_to_fit(workspace):
         assert workers() == early
     with head_start(plan, workspace, jobs=1, fresh=False):
         assert not workers()
-
-
-def test_many_children_are_logged_by_one_other_process_which_is_replaced_if_it_dies():
-    with closing(Scribe()) as scribe:
-        assert scribe.run(os.getpid, 1) == os.getpid() != (first := scribe.run(os.getpid, 60))
-        assert scribe.run(os.getpid, 60) == first
-        with pytest.raises(TrackingFailed, match="exited with status 3"):
-            scribe.run(partial(os._exit, 3), 60)
-        assert scribe.run(os.getpid, 60) not in (first, os.getpid())
 
 
 def test_a_figure_is_drawn_again_only_if_its_inputs_change(tmp_path, monkeypatch):
