@@ -23,12 +23,17 @@ def infer_notation(columns: Iterable[reading.Column]) -> Notation:
     if not texts:
         return Notation()
     # Cells of all columns at once would let one column of prose outvote the numbers.
-    marks = {_decimal_of(text) for text in texts} - {None}
+    marks = {_decimal_of(text) for text in texts if _has_digits(text)} - {None}
     orders = {dates.order_evidence(pd.concat(texts))} - {None}
     return Notation(
         decimal=marks.pop() if len(marks) == 1 else None,
         date_order=orders.pop() if orders else None,
     )
+
+
+def _has_digits(text: pd.Series) -> bool:
+    """Most columns of categories have none, and are spared the slower tests."""
+    return bool(text.str.contains(r"\d").any())
 
 
 def _decimal_of(text: pd.Series) -> str | None:
@@ -60,10 +65,13 @@ def infer_kind(raw: reading.Column) -> Kind:
         return Kind.NUMERIC
     if distinct.str.lower().isin(reading.TRUTH).all():
         return Kind.BOOLEAN
-    if mean(dates.looks_like_date(distinct)) >= enough:
-        return Kind.DATE
-    if max(mean(numbers.are_numbers(distinct)), mean(clocks.looks_like_clock(distinct))) >= enough:
-        return Kind.NUMERIC
+    if _has_digits(distinct):
+        if mean(dates.looks_like_date(distinct)) >= enough:
+            return Kind.DATE
+        if any(
+            mean(are(distinct)) >= enough for are in (numbers.are_numbers, clocks.looks_like_clock)
+        ):
+            return Kind.NUMERIC
     has_sentences = mean(distinct.str.count(r"\s+")) >= 2
     is_varied = len(distinct) > min(max(50, n_cells / 10), max(_FEW_VALUES, n_cells / 2))
     return Kind.TEXT if has_sentences and is_varied else Kind.CATEGORICAL
@@ -109,8 +117,9 @@ def _shown(cells: pd.Series, kind: Kind, usual: Notation) -> dict[str, object]:
 def _gap(values: pd.Series, kind: Kind, literal: list[str]) -> str:
     """What a blank cell stands for, given that pandas makes a blank of None and of NA."""
     lost = [NONE, *([] if values.hasnans else [mark for mark in literal if mark != "?"])]
-    found = (mark for mark in lost if kind is Kind.CATEGORICAL and mark in values.cat.categories)
-    return next(found, "")
+    if kind is not Kind.CATEGORICAL:
+        return ""
+    return next((mark for mark in lost if (values.cat.categories == mark).any()), "")
 
 
 def _thousands(cells: pd.Series, parsed: pd.Series) -> Span | None:

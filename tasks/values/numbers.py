@@ -13,6 +13,7 @@ _CURRENCY = (
     "|USD|VND|ZAR)"
 )
 _DRESSING = f"[$\u20ac\xa3\xa5%]|^{_CURRENCY} | {_CURRENCY}$"
+_COULD_BE_NUMBER = r"(?:[A-Z]{3} )?[^A-Za-z]*\d[^A-DF-Za-df-z]*(?: [A-Z]{3})?"
 _FIRST_SEEN = 200
 NOT_FINITE = r"(?i)[-+]?(?:inf|infinity|nan)"
 _SPACES = "[ '\xa0\u202f\u2009\u2019]"
@@ -56,9 +57,9 @@ def are_numbers(text: pd.Series) -> pd.Series:
     """Whether each cell is a number under either decimal mark."""
     found = text.str.fullmatch(r"-?\d+(?:[.,]\d+)?").to_numpy(copy=True)
     if not found.all():
-        # A dash or a slash between digits makes a date or a range, and a small letter a word.
-        could_be = text.str.match(rf"(?:{_CURRENCY} )?[^A-Za-z]*\d")
-        unsure = (could_be & ~text.str.contains(r"\d[-/:]\d|[a-df-z]")).to_numpy() & ~found
+        # A dash or a slash between digits makes a date or a range.
+        could_be = text.str.fullmatch(_COULD_BE_NUMBER)
+        unsure = (could_be & ~text.str.contains(r"\d[-/:]\d")).to_numpy() & ~found
         if len(rest := text[unsure]):
             found[unsure] = parse_numbers(rest, ".").notna() | parse_numbers(rest, ",").notna()
     return pd.Series(found, text.index)
