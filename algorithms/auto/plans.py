@@ -80,7 +80,7 @@ def plans(rows: RationedRows, folds: list[Fold], seed: int) -> dict[str, Plan]:
 
 
 def _n_trees(n_rows: int) -> int:
-    """More steady the rarest rows' scores, but are wasted on a tiny table and slow on a large."""
+    """More trees steady rare rows' scores, but are wasted on tiny tables and slow on large."""
     return int(np.clip(min(n_rows / 2.5, 600_000 / n_rows), 60, 240))
 
 

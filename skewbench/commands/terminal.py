@@ -28,9 +28,8 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def show_ranking(entry: dict[str, Any]) -> None:
     """`entry` is one metric's, in comparison.json."""
-    from skewbench.tasks.compare.results import Comparison
-
     # Not at the top: it brings scipy, which the commands that only print do without.
+    from skewbench.tasks.compare.results import Comparison
 
     result = Comparison.model_validate(entry)
     direction, control = (

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import exprel
 
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.tasks.ingest.threads import by_column
@@ -84,8 +85,7 @@ class _Repeats:
         for _, shares in by_column(frequencies, list(frame) if repeated else []):
             rates = rates * shares
             # Of Poisson counts that are 1 or more, this many are expected to be 2 or more.
-            bounded = rates.clip(1e-12, 100)
-            expected = (1 - bounded / np.expm1(bounded)).sum()
+            expected = (1 - 1 / exprel(rates)).sum()
             if repeated > 1.25 * expected + 3 * np.sqrt(expected):
                 return True  # further columns could only make a repeat less likely
         return False
