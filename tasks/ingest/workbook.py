@@ -3,7 +3,6 @@
 import io
 import sys
 from datetime import timedelta
-from typing import Any
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
@@ -19,7 +18,7 @@ from skewbench.tasks.ingest.header import HEAD_ROWS, count_title_rows, header_ro
 from skewbench.tasks.ingest.limits import check_shape
 from skewbench.tasks.ingest.raw_table import Hints, RawTable
 from skewbench.tasks.ingest.signatures import Format, format_of
-from skewbench.tasks.ingest.workbook_survey import Survey, survey_ods, survey_xlsx
+from skewbench.tasks.ingest.workbook_survey import CellRange, Survey, survey_ods, survey_xlsx
 from skewbench.tasks.values.text import as_text
 
 _ODS_MARK = "content.xml"
@@ -49,9 +48,9 @@ def _read(data: bytes, hints: Hints) -> RawTable:
     sheets = {name: book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names}
 
     def read_sheet(name: str) -> RawTable:
-        merged = [] if is_ods else sheets[name].merged_cell_ranges
-        table = _table(sheets[name], merged, hints)
-        if uncomputed := surveys.get(name, Survey()).uncomputed:
+        sheet, survey = sheets[name], surveys.get(name, Survey())
+        table = _table(sheet, survey.merged if is_ods else sheet.merged_cell_ranges or [], hints)
+        if uncomputed := survey.uncomputed:
             table.note(
                 "formulas",
                 f"Read as blank: {counted(uncomputed, 'formula')} with no stored value. "
@@ -64,7 +63,7 @@ def _read(data: bytes, hints: Hints) -> RawTable:
     )
 
 
-def _table(sheet: calamine.CalamineSheet, merged: list[Any], hints: Hints) -> RawTable:
+def _table(sheet: calamine.CalamineSheet, merged: list[CellRange], hints: Hints) -> RawTable:
     check_shape(sheet.height - 1, sheet.width)
     top, left = sheet.start or (0, 0)
     cells = _cells(sheet)
@@ -76,9 +75,8 @@ def _table(sheet: calamine.CalamineSheet, merged: list[Any], hints: Hints) -> Ra
     n_above = n_titles + len(header)
     for (first, column), (last, _) in merged:
         if first - top >= n_above and 0 <= column - left < cells.shape[1]:
-            cells[first - top : last - top + 1, column - left] = cells[first - top :][
-                :1, column - left
-            ]
+            covered = cells[first - top : last - top + 1, column - left]
+            covered[1:] = covered[:1]
     body = pd.DataFrame(cells[n_above:], pd.RangeIndex(n_above, len(cells)) + top + 1, dtype=object)
     table = table_under(rows[:n_titles], header, body, hints)
     table.frame, table.decimal = table.frame.apply(_narrowed), "."

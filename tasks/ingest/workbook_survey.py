@@ -7,7 +7,7 @@ file can need any amount of memory: through one far cell, or one long text that 
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import IO
 from xml.etree import ElementTree
@@ -25,6 +25,7 @@ _UNCOMPUTED = re.compile(rb"</(?:\w+:)?f>(?:<(?:\w+:)?v ?/>|<v></v>)?</(?:\w+:)?
 _TEXT_FORMULA = re.compile(rb't="str"[^>]*><f[^<]*</f><v(?:/>|></v>)')
 _SMALL_SHEET = 5_000_000
 _LEAST_FILL = 0.01
+type CellRange = tuple[tuple[int, int], tuple[int, int]]  # its corners' rows and columns, from 0
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Survey:
     filled: int = 0
     text_bytes: int = 0
     uncomputed: int = 0  # formulas without a stored value
+    # Of ods alone, whose merged cells the reader does not give.
+    merged: list[CellRange] = field(default_factory=list)
 
     def check(self, sheet: str) -> None:
         area = self.rows * self.columns
@@ -117,6 +120,8 @@ def survey_ods(archive: zipfile.ZipFile) -> dict[str, Survey]:
                 found.rows, found.columns = row, max(found.columns, column)
                 found.filled += cells_here
                 found.check(name)
+                if (height := int(attributes.get("table:number-rows-spanned", 1))) > 1:
+                    found.merged.append(((row - 1, column - 1), (row + height - 2, column - 1)))
             elif "table:formula" in attributes:
                 found.uncomputed += cells_here
 

@@ -107,6 +107,13 @@ def test_cells_merged_down_a_column_are_filled():
     assert table.frame["region"].astype("str").fillna("").tolist() == ["north"] * 3 + ["south", ""]
 
 
+@pytest.mark.parametrize("engine", ["openpyxl", "odf"])
+def test_the_merged_index_that_pandas_writes_is_filled(engine):
+    frame = pd.DataFrame({"region": [*"nnnss"], "shop": [*"abcab"], "y": [*"pqpqp"]})
+    frame.set_index(["region", "shop"]).to_excel(file := io.BytesIO(), engine=engine, startrow=1)
+    assert typed(file.getvalue()).frame["region"].tolist() == [*"nnnss"]
+
+
 def test_formulas_without_values_are_reported():
     table = typed(workbook([["x", "twice", "y"], [1, "=A2*2", "a"], [2, "=A3*2", "b"]]))
     assert "2 formulas with no stored value" in said(table)
