@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from skewbench.commands.terminal import say, show_ranking
 from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
+from skewbench.tasks.compare.kinship import catalogued_tables
 from skewbench.tasks.compare.results import comparison_json
 from skewbench.tasks.compare.score_file import higher_is_better, read_scores
 from skewbench.tasks.errors import InputError, unknown
@@ -23,8 +24,9 @@ def main(options: Namespace) -> int:
     ]:
         if name is not None and name not in known:
             raise unknown(kind, name, known)
+    overlap = options.test_share / (1 - options.test_share)
     settings = ComparisonOptions(
-        options.control, options.rope, options.test_share / (1 - options.test_share)
+        options.control, options.rope, overlap, source_tables=catalogued_tables()
     )
     comparisons = {
         metric: compare_metric(

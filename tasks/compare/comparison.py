@@ -16,7 +16,8 @@ from skewbench.algorithms.statistics.claims import (
     pair_differences,
 )
 from skewbench.algorithms.statistics.noise import Noise
-from skewbench.algorithms.statistics.paired import rank_sums
+from skewbench.algorithms.statistics.paired import rank_sums, signed_rank_tests
+from skewbench.tasks.compare.cuts import Cuts
 from skewbench.tasks.compare.gaps import complete_table, split_table
 from skewbench.tasks.compare.paper_tests import PaperTests
 from skewbench.tasks.compare.results import ENOUGH_DATASETS, Chance, Comparison, Design, Pair
@@ -36,6 +37,7 @@ class ComparisonOptions:
     are_holdouts: bool = False  # known to be, as opposed to folds
     is_binary: bool = False
     failed: Collection[tuple[str, str]] = ()  # each data set and method with a failed trial
+    source_tables: Mapping[str, str] = field(default_factory=dict)  # by data set, where known
 
 
 def compare_metric(
@@ -61,8 +63,10 @@ def compare_metric(
     standing = pd.DataFrame({"rank": rank_table.mean().round(12), "mean": -sign * means.mean()})
     order = list(standing.sort_values(["rank", "mean"], kind="stable").index)
     observed, mean_ranks = _observations(by_split[order]), rank_table.mean()[order]
+    cuts = Cuts([settings.source_tables.get(dataset, dataset) for dataset in means.index])
+    n_observations = cuts.n_tables if len(means) > 1 else len(observed)
     design = Design.DATASETS if len(means) > 1 else Design.SPLITS
-    design = design if min(observed.shape) > 1 else Design.UNTESTED
+    design = design if min(n_observations, len(order)) > 1 else Design.UNTESTED
     control = str(settings.control if settings.control in order else order[0])
     if settings.control not in (None, control):
         left_out.append(f"The control {settings.control!r} is not ranked; {control!r} stands in.")
@@ -73,19 +77,19 @@ def compare_metric(
     found: dict[str, object] = {
         "design": design,
         "datasets": list(means.index),
-        "n_observations": len(observed),
+        "n_observations": n_observations,
         "control": control,
         "ranks": mean_ranks.to_dict(),
         "means": means.mean()[order].to_dict(),
         "versus_control": tests.versus(control),
-        "left_out": left_out,
+        "left_out": left_out + cuts.notes,
     }
     if design is Design.DATASETS and len(order) > 2:
         found["friedman_p"], found["iman_davenport_p"] = ranks.friedman(rank_table.to_numpy())
-    if len(observed) > 1:
+    if n_observations > 1:
         yardstick = _yardstick(scores, metric, by_split[order])
         if len(means) > 1:
-            found |= _over_datasets(sign * observed, yardstick)
+            found |= _over_datasets(sign * observed, cuts, yardstick)
         else:
             noise = Noise.over_splits(observed.to_numpy(), overlap, units, settings.are_holdouts)
             found |= _over_splits(observed, metric, sign, overlap, noise, yardstick)
@@ -111,13 +115,18 @@ def _yardstick(scores: pd.DataFrame, metric: str, like: pd.DataFrame) -> dict[st
     return {}
 
 
-def _over_datasets(merits: pd.DataFrame, yardstick: dict[str, Yardstick]) -> dict[str, object]:
-    claims = claims_over_datasets(merits.to_numpy(), *yardstick.values())
-    sums = rank_sums(pair_differences(merits.to_numpy()))
-    found = _published(claims, merits, Noise.over_datasets(len(merits)), claims.p, sums)
+def _over_datasets(
+    merits: pd.DataFrame, cuts: Cuts, yardstick: dict[str, Yardstick]
+) -> dict[str, object]:
+    """Claims are over the source tables. `p` and the rank sums are over data sets, as in papers."""
+    by_table = (each._replace(table=cuts.pseudo_values(each.table)) for each in yardstick.values())
+    claims = claims_over_datasets(cuts.means(merits.to_numpy()), *by_table)
+    differences, noise = pair_differences(merits.to_numpy()), Noise.over_datasets(cuts.n_tables)
+    p, sums = signed_rank_tests(differences)[0], rank_sums(differences)
+    found = _published(claims, list(merits), cuts.pseudo_values(differences), noise, p, sums)
     chance = _chance(claims, yardstick)
     # So few data sets make any interval wide, however far above chance each of them is.
-    if chance and len(merits) < ENOUGH_DATASETS and chance.score > chance.level:
+    if chance and cuts.n_tables < ENOUGH_DATASETS and chance.score > chance.level:
         chance = None
     return found | {"chance": chance}
 
@@ -132,12 +141,13 @@ def _over_splits(
 ) -> dict[str, object]:
     table = observed.to_numpy()
     claims = claims_over_splits(sign * table, noise, *yardstick.values())
-    uncapped = Noise(1 / len(table) + overlap, len(table) - 1).p(pair_differences(table))
+    differences = pair_differences(sign * table)
+    uncapped = Noise(1 / len(table) + overlap, len(table) - 1).p(differences)
     least = -1 if CHANCE_LEVELS.get(metric.lower()) == 0 else 0
     ends = np.sort(sign * np.array(noise.intervals(sign * table, claims.peers)), axis=0).clip(
         least if table.min() >= least else None, 1 if sign > 0 and table.max() <= 1 else np.inf
     )
-    return _published(claims, sign * observed, noise, uncapped) | {
+    return _published(claims, list(observed), differences, noise, uncapped) | {
         "intervals": dict(zip(observed, map(tuple, ends.T.tolist()), strict=True)),
         "chance": _chance(claims, yardstick),
     }
@@ -145,12 +155,12 @@ def _over_splits(
 
 def _published(
     claims: Claims,
-    merits: pd.DataFrame,
+    methods: list[str],
+    differences: np.ndarray,
     noise: Noise,
     p: np.ndarray,
     sums: list[tuple[float, float]] | None = None,
 ) -> dict[str, object]:
-    methods, differences = list(merits), pair_differences(merits.to_numpy())
     figures = pd.DataFrame(combinations(methods, 2), columns=["first", "second"]).assign(
         p=p,
         adjusted_p=ranks.holm(p),

@@ -1,9 +1,6 @@
 """Data sets that are not independent of each other: twins, and cuts of one table."""
 
-from collections import Counter
-
-from skewbench.tasks.compare.verdict import joined
-from skewbench.tasks.ingest.catalogue import Entry, entries, look_up
+from skewbench.tasks.ingest.catalogue import entries, look_up
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.study import DatasetSpec
@@ -22,7 +19,7 @@ def _candidates(run: Run, datasets: list[Dataset]) -> list[Dataset]:
     return [each for each in datasets if each.ranked and each.name in scored]
 
 
-def kinship_notes(run: Run) -> list[str]:
+def twin_notes(run: Run) -> list[str]:
     counted, notes = counted_datasets(run), []
     by_rows = {each.rows_digest: each for each in counted}
     for twin in _candidates(run, run.datasets):
@@ -34,26 +31,25 @@ def kinship_notes(run: Run) -> list[str]:
             )
         elif twin is not first:
             notes.append(f"{twin.name!r} has the same rows as {first.name!r}, so they count once.")
-    specs = {spec.title: spec for spec in run.study.datasets}
-    tables = Counter(_source_table(specs[each.name], run.study.suite) for each in counted)
-    if cuts := [
-        f"{count} of {table}" for table, count in tables.most_common() if table and count > 1
-    ]:
-        notes.append(
-            f"Some data sets are cuts of one table: {joined(cuts)}. They share rows, but the "
-            "tests take them as independent, and so overstate the evidence."
-        )
     return list(dict.fromkeys(notes))
 
 
+def source_tables(run: Run) -> dict[str, str]:
+    """By data set, the table that its rows come from, where that is known."""
+    found = {spec.title: _source_table(spec, run.study.suite) for spec in run.study.datasets}
+    return {dataset: table for dataset, table in found.items() if table}
+
+
+def catalogued_tables() -> dict[str, str]:
+    """The same for KEEL's cuts, whose names mean one thing wherever they are used."""
+    return {each.name: each.cut_from or each.name for each in entries() if each.suite == "keel"}
+
+
 def _source_table(spec: DatasetSpec, suite: str) -> str | None:
-    """Its name, where that is known."""
-    entry: Entry | None
     if spec.catalogue:
         entry = look_up(spec.catalogue, suite)
-    elif spec.path:
-        return spec.positive and spec.path.name
-    else:
-        name = spec.keel.name if spec.keel else str(spec.bundled).partition("/")[0]
-        entry = next((each for each in entries() if each.full_name == f"keel/{name}"), None)
-    return (entry.cut_from or entry.name) if entry else None
+        return entry.cut_from or entry.name
+    if spec.path:
+        return str(spec.path)
+    name = spec.keel.name if spec.keel else str(spec.bundled).partition("/")[0]
+    return catalogued_tables().get(name)

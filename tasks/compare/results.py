@@ -21,7 +21,7 @@ def metric_title(metric: str, is_binary: bool = False) -> str:
 
 
 class Design(StrEnum):
-    DATASETS = "datasets"  # each data set is one observation
+    DATASETS = "datasets"  # each source table is one observation
     SPLITS = "splits"  # one data set; its splits overlap, and the tests correct for that
     UNTESTED = "untested"  # one method, or one score for each
 
@@ -50,11 +50,16 @@ class Pair(Record):
     second: str
     p: float
     adjusted_p: float  # Holm
-    # Claims rest on these. On one data set, they allow for how few the rare rows are.
+    # Claims rest on these. They allow for few rare rows, or for cuts of one table.
     capped_p: float
     gap: float  # by how much the first is better, on average
     margin: float  # half the width of the gap's 95% interval
     rank_sums: tuple[float, float] | None = None  # over data sets: R+ for the first, and R-
+
+    @property
+    def shown_p(self) -> float:
+        """Beside rank sums, the p that follows from them."""
+        return self.p if self.rank_sums else self.capped_p
 
     def turned(self) -> Self:
         """With its gap and its rank sums as the second method sees them."""
@@ -77,7 +82,7 @@ class Comparison(Record):
     is_binary: bool = False  # whether every data set is known to have two classes
     design: Design = Design.UNTESTED
     datasets: list[str] = []
-    n_observations: int = 0
+    n_observations: int = 0  # source tables or, on one data set, splits
     control: str | None = None
     ranks: dict[str, float] = {}  # best first
     means: dict[str, float] = {}
@@ -100,6 +105,11 @@ class Comparison(Record):
     @property
     def leader(self) -> str | None:
         return next(iter(self.ranks), None)
+
+    @property
+    def has_cuts(self) -> bool:
+        """Whether some of its data sets come from one table."""
+        return self.n_observations < len(self.datasets)
 
     def with_notes(self, notes: list[str]) -> Self:
         """`notes` say what was left out before it was made."""

@@ -7,7 +7,7 @@ import pandas as pd
 from skewbench.algorithms.statistics.paired import winners_optimism
 from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.gaps import complete_table
-from skewbench.tasks.compare.kinship import counted_datasets, kinship_notes
+from skewbench.tasks.compare.kinship import counted_datasets, source_tables, twin_notes
 from skewbench.tasks.compare.results import Comparison
 from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.run import Run
@@ -38,7 +38,7 @@ def compare_run(run: Run, metrics: list[str]) -> dict[str, Comparison]:
     ranked = [each for each in run.evaluations if each.training.ranked]
     methods, scores = list(dict.fromkeys(e.training.method for e in ranked)), score_table(ranked)
     counted = scores[scores["dataset"].isin([each.name for each in counted_datasets(run)])]
-    notes = _unscored(run) + kinship_notes(run)
+    notes = _unscored(run) + twin_notes(run)
     return {
         name: compare_scores(run, counted, methods, run.study.control, name).with_notes(notes)
         for name in metrics
@@ -72,6 +72,7 @@ def _options(run: Run, control: str | None) -> ComparisonOptions:
         are_holdouts=are_holdouts,
         is_binary=is_binary(run),
         failed=failed,
+        source_tables=source_tables(run),
     )
 
 

@@ -34,7 +34,8 @@ def verdict(result: Comparison, about_control: bool, rare_units: int | None) -> 
     if len(result.ranks) == 1:
         sentences.append("There is no other method to compare it with.")
     elif result.design is Design.UNTESTED:
-        sentences.append("One score for each method gives no evidence of a difference.")
+        lone = "One source table" if result.has_cuts else "One score for each method"
+        sentences.append(f"{lone} gives no evidence of a difference.")
     elif result.lead_is_real and subject == result.leader:
         sentences.append(f"The lead is real: it beats every other method ({_test(result)}).")
     else:
@@ -93,7 +94,7 @@ def _where_it_stands(result: Comparison, control: str) -> str:
 def _test(result: Comparison) -> str:
     if result.design is Design.SPLITS:
         return f"corrected t-test over {result.n_observations} splits"
-    return "Wilcoxon's test"
+    return "Wilcoxon's test" + f" over {result.n_observations} source tables" * result.has_cuts
 
 
 def _claims(result: Comparison, subject: str) -> list[str]:
@@ -124,7 +125,8 @@ def _doubts(result: Comparison, subject: str, rare_units: int | None) -> list[st
     to = peers[0] if len(peers) == 1 else "any of them"
     sentences = [f"{gap} to {to} of more than {bound:f} is ruled out."]
     if result.design is Design.DATASETS and result.n_observations < ENOUGH_DATASETS:
-        return [f"It takes {ENOUGH_DATASETS} data sets to tell a real lead from luck.", *sentences]
+        needed = "source tables" if result.has_cuts else "data sets"
+        return [f"It takes {ENOUGH_DATASETS} {needed} to tell a real lead from luck.", *sentences]
     if rare_units is not None and rare_units < _FEW_RARE:
         sentences.append(
             f"The rarest class has only {rare_units} independent rows or groups, and more splits "

@@ -34,6 +34,11 @@ def _rank_sums(pair: Pair) -> list[Cell]:
     return [number(each, int(not each.is_integer())) for each in pair.rank_sums or ()]
 
 
+def _allowance(result: Comparison) -> str:
+    cuts = ", and counts the cuts of one table once" * result.has_cuts
+    return f"the verdict also allows for how many pairs there are{cuts}"
+
+
 def ranking_table(result: Comparison, subject: str = "method", basis: str = "") -> Table:
     title, control = result.title, str(result.control)
     by_rank, is_wilcoxon = result.design is not Design.SPLITS, result.design is Design.DATASETS
@@ -43,8 +48,7 @@ def ranking_table(result: Comparison, subject: str = "method", basis: str = "") 
     )
     caption += "R+ and R- are Wilcoxon's rank sums of the wins and the losses. " * is_wilcoxon
     caption += (
-        f"{'A p' if is_wilcoxon else 'An interval'} is for that pair alone; the verdict also "
-        "allows for how many pairs there are."
+        f"{'A p' if is_wilcoxon else 'An interval'} is for that pair alone; {_allowance(result)}."
     )
     against = ["Gain", "95% interval", "W/T/L", *[*_RANK_SUMS, "p"] * is_wilcoxon]
     header = [
@@ -63,7 +67,7 @@ def ranking_table(result: Comparison, subject: str = "method", basis: str = "") 
                 number(pair.gap, sign="+"),
                 words(f"({pair.gap - pair.margin:+.3f}, {pair.gap + pair.margin:+.3f})"),
                 words("/".join(map(str, result.versus_control[method].wins_ties_losses or ()))),
-                *[*_rank_sums(pair), p_value(pair.capped_p)] * is_wilcoxon,
+                *[*_rank_sums(pair), p_value(pair.shown_p)] * is_wilcoxon,
             ]
         else:
             row += [number(None)] * len(against)
@@ -205,7 +209,7 @@ def pairs_table(result: Comparison) -> Table:
     return Table(
         file_name(f"pairs-{result.metric}"),
         f"Every pair on {result.title}. The p is for that pair alone, by the "
-        f"{test}; the verdict also allows for how many pairs there are.",
+        f"{test}; {_allowance(result)}.",
         [
             "Method",
             "Against",
@@ -217,7 +221,7 @@ def pairs_table(result: Comparison) -> Table:
         [
             [
                 *(words(each.first), words(each.second)),
-                *(number(each.gap, sign="+"), *_rank_sums(each), p_value(each.capped_p)),
+                *(number(each.gap, sign="+"), *_rank_sums(each), p_value(each.shown_p)),
                 words(result.standing(each.first, each.second)),
             ]
             for each in result.pairs

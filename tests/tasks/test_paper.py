@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from skewbench.tasks.compare.kinship import catalogued_tables
 from skewbench.tasks.compare.standings import standings
 from skewbench.tasks.ingest.catalogue import look_up
 from skewbench.tasks.records.dataset import Dataset
@@ -22,6 +23,7 @@ from skewbench.tasks.study_file import load_study, validated
 
 KEEL = [spec.catalogue for spec in load_study("keel").datasets]
 SAMPLERS = {"none": 0.0, "SMOTE": 0.05, "BorderlineSMOTE": 0.0, "/home/me/mine.py:Mine": -0.05}
+UNRELATED = [*{catalogued_tables()[name]: name for name in KEEL}.values()]
 AWKWARD = ["λ-boost (k ≥ 3) at 50% & more_", "/home/me/a.py:Model", "Лес 森林 é" + "W" * 30]
 
 
@@ -78,7 +80,9 @@ def grid(tmp_path_factory):
         {"method": ["cart", "knn"], "sampler": list(SAMPLERS)},
         {"method": "svm", "sweep": {"k": [3, 1, 2]}, "search": {"C": [1]}, "ranked": False},
     ]
-    run = invented_run([*KEEL[:11], "/home/me/claims.csv"], methods, control="cart+none")
+    run = invented_run(
+        [*UNRELATED[:10], "glass1", "/home/me/claims.csv"], methods, control="cart+none"
+    )
     return run, written(run, folder := tmp_path_factory.mktemp("grid")), folder
 
 
@@ -126,11 +130,11 @@ def test_the_files_are_few_complete_and_free_of_the_users_paths(grid):
     scores = (folder / "tables/scores-mauc.tex").read_text()
     assert r"\label{tab:scores-mauc}" in scores and "Mean rank &" in scores
     assert rf"{found.means['cart+SMOTE']:.3f}$\bullet$" in scores
-    assert "cuts of one table: 3 of vehicle and 2 of glass." in found.left_out[0]
+    assert "cuts of one table: 2 of glass." in found.left_out[0]
 
 
 def test_methods_are_compared_at_each_level_of_noise(tmp_path):
-    run = invented_run(KEEL[:8], ["cart", "knn"], label_noise=[0, 0.2], control="cart")
+    run = invented_run(UNRELATED[:8], ["cart", "knn"], label_noise=[0, 0.2], control="cart")
     found = written(run, tmp_path)
     assert found.n_observations == 8
     assert sum("counts once" in note for note in found.left_out) == 1
