@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import tempfile
 from contextlib import suppress
@@ -57,3 +58,18 @@ def no_command_outlives_its_test():
     while started:
         with suppress(psutil.NoSuchProcess):
             started.pop().kill()
+
+
+@pytest.fixture
+def page():
+    """A browser's, which can reach only this machine."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=90_000)
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        page = playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()
+        page.set_default_timeout(90_000)
+        yield page

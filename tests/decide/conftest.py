@@ -5,7 +5,7 @@ import pytest
 from helpers import evaluated, ingested
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def orders():
     """Fraud is likely only where the amount is high and the channel is web."""
 

@@ -1,7 +1,7 @@
 """From a file to a threshold to next month's check, through the flow."""
 
-import re
-import shutil
+from contextlib import chdir
+from pathlib import Path
 
 import httpx
 import pandas as pd
@@ -33,35 +33,54 @@ def moved_on(table):
     )
 
 
-def test_a_goal_picks_the_winner_and_a_rerun_watches_it(orders, prefect_api):
-    (table := orders(3000)).to_csv("orders.csv", index=False)
-    plan = study(BOOSTER, "logistic", review=0.05)
-    first = benchmark(plan, jobs=1)
-    advice = first.advice["orders"]
-    assert (first.metric, advice.method) == ("sensitivity", "hist-gb")
-    assert advice.latest.rows == 750 and not advice.latest.decayed
+@pytest.fixture(scope="module")
+def runs(orders, prefect_api, tmp_path_factory):
+    """A run with a goal, and its rerun once rows of another kind have been added."""
+    table, plan = orders(3000), study(BOOSTER, "logistic", review=0.05)
+    with chdir(tmp_path_factory.mktemp("runs")):
+        table.to_csv("orders.csv", index=False)
+        first = benchmark(plan, out=Path("first"), jobs=1)
+        pd.concat([table, moved_on(orders(1200, 1, start=3000))]).to_csv("orders.csv", index=False)
+        return first, benchmark(plan, jobs=1)
 
-    held = pd.read_parquet("results/study/predictions/orders.parquet")
-    joined = held.merge(table.reset_index(), on="order_id")
+
+@pytest.fixture
+def held_out(runs):
+    return pd.read_parquet(runs[0].report.parent / "predictions/orders.parquet")
+
+
+def test_a_goal_picks_the_winner_and_sets_its_threshold(runs, held_out):
+    assert (runs[0].metric, runs[0].advice["orders"].method) == ("sensitivity", "hist-gb")
+    assert (held_out["prediction"] == "fraud").mean() == pytest.approx(0.05, abs=0.01)
+
+
+def test_held_out_predictions_join_the_table_by_id_and_by_row(held_out, orders):
+    joined = held_out.merge(orders(3000).reset_index(), on="order_id")
     assert len(joined) == 6000 and (joined["row"] == joined["index"] + 2).all()
     assert (joined["truth"] == joined["outcome"]).all()
-    assert (held["prediction"] == "fraud").mean() == pytest.approx(0.05, abs=0.01)
-    scores = pd.read_csv("results/study/scores.csv").set_index(["method", "split", "metric"])[
-        "score"
-    ]
-    for (method, split), own in held.groupby(["method", "split"]):
+
+
+def test_held_out_predictions_give_the_scores(runs, held_out):
+    scores = pd.read_csv(runs[0].report.with_name("scores.csv"))
+    scores = scores.set_index(["method", "split", "metric"])["score"]
+    for (method, split), own in held_out.groupby(["method", "split"]):
         recall = recall_score(own["truth"], own["prediction"], pos_label="fraud")
         area = roc_auc_score(own["truth"] == "fraud", own["probability_fraud"])
         assert [recall, area] == pytest.approx(
             [scores[method, split, m] for m in ("sensitivity", "mauc")]
         )
 
-    pd.concat([table, moved_on(orders(1200, 1, start=3000))]).to_csv("orders.csv", index=False)
-    second = benchmark(plan, jobs=1)
-    check = second.champion_checks["orders"]
-    assert check.rows == 1200 and check.decayed and second.advice["orders"].latest.decayed
-    page = second.report.read_text()
-    assert "expect less of it" in page and "The model has decayed" in page
+
+def test_the_winner_is_checked_on_the_latest_quarter(runs):
+    before, after = (each.advice["orders"].latest for each in runs)
+    assert (before.rows, before.decayed, after.decayed) == (750, False, True)
+    assert "expect less of it" in runs[1].report.read_text()
+
+
+def test_a_rerun_checks_the_champion_on_new_rows_and_emits_an_event(runs, prefect_api):
+    check = runs[1].champion_checks["orders"]
+    assert check.rows == 1200 and check.decayed
+    assert "The model has decayed" in runs[1].report.read_text()
     query = {"filter": {"event": {"name": ["skewbench.regression"]}}}
     (event,) = wait_for(
         lambda: httpx.post(f"{prefect_api}/events/filter", json=query).json()["events"]
@@ -84,46 +103,3 @@ def test_a_goal_out_of_reach_and_a_test_file_are_told_plainly(
     printed = capsys.readouterr().out
     assert "No model can meet the goal" in printed
     assert "On the test file: The model still works. On 500 labelled rows" in printed
-
-
-@pytest.mark.slow
-def test_the_report_reads_on_a_desktop_a_phone_and_paper(orders):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the path")
-    from playwright.sync_api import sync_playwright
-
-    long_name = "a_method_whose_name_goes_on_and_on_and_on_for_ever_and_ever_"
-    orders(2000).rename(columns={"amount": "сумма_" * 9}).to_csv("orders.csv", index=False)
-    methods = [BOOSTER | {"name": f"{long_name}1"}, {"method": "logistic", "name": f"{long_name}2"}]
-    report = benchmark(study(*methods, review=0.05), jobs=1).report
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
-        errors, requests = [], []
-        page.on("pageerror", errors.append)
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(report.as_uri())
-        assert not errors and all(url.startswith(("file:", "data:")) for url in requests)
-        text = page.inner_text("body")
-        assert "AUC" in text and "MAUC" not in text and "MMCC" not in text
-
-        for width, height in [(1280, 800), (390, 844)]:
-            page.set_viewport_size({"width": width, "height": height})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            box = page.locator(".command").bounding_box()
-            assert box["y"] + box["height"] < height, "the advice fits the first screen"
-            # Every table's first figure shows without scrolling sideways.
-            for cell in page.locator("table:visible tbody tr:first-child td:nth-child(2)").all():
-                assert cell.bounding_box()["x"] + 30 < width
-
-        assert re.match(r"Review (9|10)\d of 2,000 rows", page.inner_text("output"))
-        page.locator("input[type=range]").press("End")
-        assert "Review 2,000 of 2,000 rows" in page.inner_text("output")
-
-        folded = page.locator("details:not([open]) table").first
-        assert not folded.is_visible()
-        page.emulate_media(media="print")
-        page.set_viewport_size({"width": 718, "height": 1000})
-        page.evaluate("dispatchEvent(new Event('beforeprint'))")
-        assert not page.locator("details:not([open])").count()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 718

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import signal
 
 import pytest
@@ -12,20 +11,6 @@ from helpers import claims, skewbench
 from skewbench.tasks.track.addresses import free_port
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=90_000)
-    with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        page = playwright.chromium.launch(executable_path=chromium, args=[offline]).new_page()
-        page.set_default_timeout(90_000)
-        yield page
 
 
 def sees(place, text):

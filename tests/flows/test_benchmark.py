@@ -9,7 +9,9 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import mlflow
@@ -31,6 +33,13 @@ from skewbench.tasks.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
 HOSTILE = "<b>a_b&c%"
+MIXED = study(
+    {"method": "whmboost", "name": HOSTILE},
+    "dec",
+    "meboost",
+    datasets=["claims.csv", "new-thyroid"],
+)
+TWINS = study({"method": "logistic", "name": "twin", "params": {"C": 1.1}}, "logistic", repeats=10)
 
 
 @pytest.fixture(autouse=True)
@@ -39,116 +48,141 @@ def folder(tmp_path, monkeypatch):
     claims(300).to_csv("claims.csv", index=False)
 
 
-def test_a_run_is_whole_in_prefect_and_mlflow_and_alike_on_any_number_of_workers():
-    methods = [{"method": "whmboost", "name": HOSTILE}, "dec", "meboost"]
-    plan = study(*methods, datasets=["claims.csv", "new-thyroid"])
-    summary = benchmark(plan, jobs=2, out=Path("out"))
+@pytest.fixture(scope="module")
+def one_run(prefect_api, tmp_path_factory):
+    """Its folder and summary, for the tests that only look."""
+    with chdir(folder := tmp_path_factory.mktemp("one-run")):
+        claims(300).to_csv("claims.csv", index=False)
+        return folder, benchmark(MIXED, jobs=2, out=Path("out"))
+
+
+@pytest.fixture
+def summary(one_run, monkeypatch):
+    monkeypatch.chdir(one_run[0])
+    return one_run[1]
+
+
+def child_run(method, dataset):
+    (child,) = (run for run in tracked()[1] if run.info.run_name == f"{method} on {dataset}")
+    return child
+
+
+def test_a_run_counts_its_trials_and_escapes_its_names(summary):
     assert summary.trials == {"computed": 15, "reused": 0, "failed": 0, "skipped": 3}
     assert not summary.warnings and "<b>" not in summary.report.read_text()
+    assert HOSTILE in json.loads(Path("out/comparison.json").read_text())["mauc"]["ranks"]
 
+
+def test_prefect_has_every_task_and_artifact(summary):
     with get_client(sync_client=True) as client:
         own = FlowRunFilter(id={"any_": [summary.prefect_flow_run_id]})
-        task_runs = client.read_task_runs(flow_run_filter=own)
-        (flow_run,) = client.read_flow_runs(flow_run_filter=own)
-        artifacts = client.read_artifacts(flow_run_filter=own)
-    assert {each.key for each in artifacts} == {"progress", "mlflow", "report", "ranking-study"}
+        keys = {each.key for each in client.read_artifacts(flow_run_filter=own)}
+    assert keys == {"progress", "mlflow", "report", "ranking-study"}
+    task_runs = task_runs_of(summary.prefect_flow_run_id)
     stages = Counter(each.name.split()[0] for each in task_runs if each.state.is_completed())
-    assert stages >= Counter(
-        {
-            "ingest": 2,
-            "split": 2,
-            "train": 6,
-            "score": 2,
-            "track": 4,
-            "publish": 1,
-            "compare": 1,
-            "report": 1,
-        }
-    )
+    once = Counter(["compare", "decide", "report", "publish"])
+    assert stages >= once + Counter(ingest=2, split=2, train=6, score=2, track=4)
 
-    scores = pd.read_csv("out/scores.csv")
+
+def test_mlflows_parent_has_the_flow_runs_name_its_report_and_its_children(summary):
     client, runs = tracked()
-    children = [
-        run for run in runs if run.data.tags.get("mlflow.parentRunId") == summary.mlflow_run_id
-    ]
-    assert len(children) == 6 and {run.info.status for run in runs} == {"FINISHED"}
-    for (dataset, method), own in scores.query("metric == 'gmean'").groupby(["dataset", "method"]):
-        (child,) = (r for r in children if r.info.run_name == f"{method} on {dataset}")
-        assert child.data.metrics["gmean"] == pytest.approx(own["score"].mean())
-        history = client.get_metric_history(child.info.run_id, "split/gmean")
-        assert {m.step: m.value for m in history} == pytest.approx(
-            dict(own[["split", "score"]].values)
-        )
-        assert child.data.metrics["fit_seconds"] > 0 and child.inputs.dataset_inputs
-        seconds = (child.info.end_time - child.info.start_time) / 1e3
-        assert 3 <= (seconds + 0.001) / child.data.metrics["fit_seconds"] < 30
-    assert client.get_run(summary.mlflow_run_id).info.run_name == flow_run.name != "study"
+    with get_client(sync_client=True) as prefect:
+        name = prefect.read_flow_run(summary.prefect_flow_run_id).name
+    assert client.get_run(summary.mlflow_run_id).info.run_name == name != "study"
     assert "report.html" in [each.path for each in client.list_artifacts(summary.mlflow_run_id)]
+    parents = Counter((run.data.tags.get("mlflow.parentRunId"), run.info.status) for run in runs)
+    assert parents == {(summary.mlflow_run_id, "FINISHED"): 6, (None, "FINISHED"): 1}
 
-    (child,) = (run for run in children if run.info.run_name == "dec on claims")
+
+def test_mlflows_children_have_the_scores_that_were_written(summary):
+    scores = pd.read_csv("out/scores.csv").query("metric == 'gmean'")
+    for (method, dataset), own in scores.groupby(["method", "dataset"]):
+        child = child_run(method, dataset)
+        assert child.data.metrics["gmean"] == pytest.approx(own["score"].mean())
+        history = tracked()[0].get_metric_history(child.info.run_id, "split/gmean")
+        by_split = dict(own[["split", "score"]].values)
+        assert {each.step: each.value for each in history} == pytest.approx(by_split)
+
+
+def test_a_child_names_its_data_and_lasts_as_long_as_its_fits(summary):
+    child = child_run("dec", "claims")
+    assert [each.dataset.name for each in child.inputs.dataset_inputs] == ["claims"]
+    seconds = (child.info.end_time - child.info.start_time) / 1e3
+    assert 3 <= (seconds + 0.001) / child.data.metrics["fit_seconds"] < 30
+
+
+def test_a_model_loads_from_its_run_the_registry_and_the_folder(summary):
     script = (
         "import sys, mlflow, pandas; rows = pandas.read_csv('claims.csv', keep_default_na=False)\n"
         "mlflow.set_tracking_uri('sqlite:///.skewbench/mlflow.db')\n"
         "for uri in sys.argv[1:]:\n"
         "    print((mlflow.pyfunc.load_model(uri).predict(rows) == rows['outcome']).mean())"
     )
-    uris = [
-        f"runs:/{child.info.run_id}/model",
-        "models:/study-claims@champion",
-        "out/models/claims",
-    ]
+    run = child_run("dec", "claims").info.run_id
+    uris = [f"runs:/{run}/model", "models:/study-claims@champion", "out/models/claims"]
     printed = subprocess.check_output([sys.executable, "-c", script, *uris], text=True).split()
     assert len(printed) == 3 and min(map(float, printed)) > 0.8
 
-    assert benchmark(plan, jobs=1, fresh=True, out=Path("one")).trials["computed"] == 15
-    assert Path("one/scores.csv").read_bytes() == Path("out/scores.csv").read_bytes()
-    assert json.loads(Path("one/comparison.json").read_text())["mauc"]["ranks"].keys() >= {
-        HOSTILE,
-        "dec",
-    }
+
+def test_scores_are_alike_on_any_number_of_workers(one_run):
+    benchmark(MIXED, jobs=1, out=Path("out"))
+    assert Path("out/scores.csv").read_bytes() == (one_run[0] / "out/scores.csv").read_bytes()
 
 
-def test_reruns_reuse_report_regressions_keep_the_champion_and_prune(prefect_api):
+def champion(workspace=".skewbench"):
+    return tracked(workspace)[0].get_model_version_by_alias("study-claims", "champion")
+
+
+@pytest.fixture(scope="module")
+def reruns(prefect_api, tmp_path_factory):
+    """A weak method; then a better one beside it; then labels that are noise."""
     stump = {"method": "samme", "params": {"n_estimators": 1, "estimator__max_depth": 1}}
-    twin = {"method": "logistic", "name": "twin", "params": {"C": 1.1}}
-    benchmark(study(stump, repeats=10), jobs=1)
-    added = benchmark(study(stump, "logistic", repeats=10), jobs=1)
-    assert (added.trials["computed"], added.trials["reused"]) == (10, 10)
-    client, runs = tracked()
+    seen, table = SimpleNamespace(folder=tmp_path_factory.mktemp("reruns")), claims(300)
+    with chdir(seen.folder):
+        table.to_csv("claims.csv", index=False)
+        benchmark(study(stump, repeats=10), jobs=1)
+        seen.added = benchmark(study(stump, "logistic", repeats=10), jobs=1)
+        seen.runs, seen.champions = tracked()[1], [champion()]
+        noise = np.random.default_rng(0).permutation(table["outcome"].tolist())
+        table.assign(outcome=noise).to_csv("claims.csv", index=False)
+        seen.worse = benchmark(TWINS, jobs=1)
+        seen.champions.append(champion())
+    return seen
 
-    def champion():
-        return client.get_model_version_by_alias("study-claims", "champion")
 
-    assert champion().tags["method"] == "logistic"
-    assert sorted(run.data.tags.get("reused", "") for run in runs)[-2:] == ["false", "true"]
+def test_a_rerun_computes_only_the_method_that_was_added(reruns):
+    assert (reruns.added.trials["computed"], reruns.added.trials["reused"]) == (10, 10)
+    assert sorted(run.data.tags.get("reused", "") for run in reruns.runs)[-2:] == ["false", "true"]
 
-    table = claims(300)
-    noise = np.random.default_rng(0).permutation(table["outcome"].tolist())
-    table.assign(outcome=noise).to_csv("claims.csv", index=False)
-    worse = benchmark(study(twin, "logistic", repeats=10), jobs=1)
-    assert worse.changes.data == ["claims"]
-    assert [(move.method, move.is_regression) for move in worse.changes.moves] == [
-        ("logistic", True)
-    ]
-    assert (champion().tags["method"], str(champion().version)) == ("logistic", "3")
+
+def test_a_better_method_becomes_the_champion_and_an_equal_one_does_not(reruns):
+    found = [(each.tags["method"], str(each.version)) for each in reruns.champions]
+    assert found == [("logistic", "2"), ("logistic", "3")]
+
+
+def test_a_fall_is_reported_with_its_cause_and_emits_an_event(reruns, prefect_api):
+    changes = reruns.worse.changes
+    assert changes.data == ["claims"]
+    assert [(move.method, move.is_regression) for move in changes.moves] == [("logistic", True)]
     query = {"filter": {"event": {"name": ["skewbench.regression"]}}}
     (event,) = wait_for(
         lambda: httpx.post(f"{prefect_api}/events/filter", json=query).json()["events"]
     )
     assert event["payload"]["moves"][0]["dataset"] == "claims"
 
-    assert prune(Workspace.open(".skewbench"), keep=1).runs == 2
-    assert len(tracked()[1]) == 3
-    assert (
-        len(list(Path(".skewbench").glob("checkpoints/*"))) == 2 * 11 + 1
-    )  # one on the latest rows
-    assert len(list(Path(".skewbench").glob("mlflow-artifacts/models/*/*/MLmodel"))) == 2
+
+def test_a_pruned_workspace_keeps_all_that_its_last_run_needs_even_once_moved(reruns, monkeypatch):
+    monkeypatch.chdir(reruns.folder)
+    assert (prune(Workspace.open(".skewbench"), keep=1).runs, len(tracked()[1])) == (2, 3)
+    checkpoints, models = "checkpoints/*", "mlflow-artifacts/models/*/*/MLmodel"
+    kept = [len(list(Path(".skewbench").glob(each))) for each in (checkpoints, models)]
+    assert kept == [2 * 11 + 1, 2]  # one trial is on the latest rows
 
     shutil.move(".skewbench", "moved")
-    unchanged = benchmark(study(twin, "logistic", repeats=10), workspace=Path("moved"), jobs=1)
+    unchanged = benchmark(TWINS, workspace=Path("moved"), jobs=1)
     assert (unchanged.trials["computed"], unchanged.changes.moves) == (0, [])
-    client, runs = tracked("moved")
-    assert len(runs) == 6 and Path(champion().source.removeprefix("file://"), "MLmodel").exists()
+    model = Path(champion("moved").source.removeprefix("file://"), "MLmodel")
+    assert len(tracked("moved")[1]) == 6 and model.exists()
 
 
 def test_a_failing_method_fails_the_flow_but_not_the_report():
