@@ -7,12 +7,12 @@ from functools import cache
 
 from numba.core import event
 
+NOTICE = "Compiling skewbench's solvers for this machine, which takes about a minute, once."
+
 
 @cache
 def _log_once() -> None:
-    logging.getLogger("skewbench").warning(
-        "Compiling skewbench's solvers for this machine, which takes up to a minute, once."
-    )
+    logging.getLogger("skewbench").warning(NOTICE)
 
 
 class _Listener(event.Listener):

@@ -36,7 +36,6 @@ def main(names: list[str]) -> None:
         whmboost.boosting,
         large_tables.against_boosting,
         large_tables.million,
-        auto.auto_time,
         pipeline.overhead,
         pipeline.workers,
         pipeline.own_table,

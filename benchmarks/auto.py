@@ -1,19 +1,12 @@
-"""`auto` against the tuned baselines on both suites, and its time against an SVM grid search."""
+"""`auto` against the tuned baselines on both suites."""
 
 from collections.abc import Callable
-from functools import partial
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
-from sklearn.svm import SVC
 
-from benchmarks.data import rows
-from benchmarks.svm import grid_search
-from benchmarks.timing import heading, seconds, show, summarise, timed
-from skewbench.algorithms import AutoImbalanceClassifier
+from benchmarks.timing import heading, show
 from skewbench.algorithms.scoring import METRICS
-from skewbench.algorithms.svm.search import PAPER_CS, PAPER_GAMMAS
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.results import Comparison
@@ -93,15 +86,3 @@ def _show_by_dataset(scores: pd.DataFrame) -> None:
             winner = f" `{others.idxmax()}`" * bool(others.max() - own > 0.0005)
             cells.append(f"{own:.3f} / {others.max():.3f}{winner}")
         show(name + " (set aside)" * (name in _SET_ASIDE), *cells)
-
-
-def auto_time() -> None:
-    heading("One fit of auto", "Data set", "Rows", "GridSearchCV", "auto", "Ratio")
-    cells, ratios = list(product(PAPER_CS[2::5], PAPER_GAMMAS[2::5])), []
-    for spec in _both_suites().datasets:
-        data = rows(spec.title)
-        ours, _ = timed(partial(AutoImbalanceClassifier(random_state=0).fit, data.X, data.y), 0)
-        theirs = timed(partial(grid_search, SVC, data, cells), 0)[0] * 225 / len(cells)
-        ratios.append(theirs / ours)
-        show(spec.title, len(data.y), seconds(theirs), seconds(ours), f"{ratios[-1]:.1f}x")
-    summarise(ratios)

@@ -17,7 +17,7 @@ from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.workspace import Workspace
 
 _QUICK = [*RUN, "quick", "--jobs", "2"]
-_LONG = ["multiclass", "--datasets", "glass,new-thyroid,pima"]
+_LONG = ["multiclass", "--datasets", "glass"]
 
 
 def _fitting_seconds(folder: str) -> float:

@@ -36,7 +36,7 @@ def with_dec_weights(svc: Any) -> Any:
     return DEC()
 
 
-def grid_search(svc: Any, data: Rows, cells: list[tuple[float, float]]) -> np.ndarray:
+def _grid_search(svc: Any, data: Rows, cells: list[tuple[float, float]]) -> np.ndarray:
     grid = [{"C": [C], "gamma": [gamma]} for C, gamma in cells]
     search = GridSearchCV(with_dec_weights(svc), grid, scoring=make_scorer(gmean), refit=False)
     return search.fit(data.X, data.y).cv_results_["mean_test_score"]
@@ -51,16 +51,16 @@ def search() -> None:
         data, model = rows(*source), FuzzySVCCV(membership=None, refine=False)
         ours, _ = timed(partial(model.fit, data.X, data.y))
         cells = list(product(PAPER_CS, PAPER_GAMMAS)) if len(data.y) <= _WHOLE_GRID_ROWS else sample
-        theirs, scores = timed(partial(grid_search, SVC, data, cells))
+        theirs, scores = timed(partial(_grid_search, SVC, data, cells))
         theirs *= 225 / len(cells)
-        (chosen,) = grid_search(SVC, data, [tuple(model.best_params_.values())])
+        (chosen,) = _grid_search(SVC, data, [tuple(model.best_params_.values())])
         ratios.append(theirs / ours)
         regrets.append(max(scores.max() - chosen, 0))
         intelex = "not installed"
         if intelex_svc():
             few = sample[::6]  # the diagonal, timed for both
             plain, other = (
-                timed(partial(grid_search, svc, data, few))[0] for svc in (SVC, intelex_svc())
+                timed(partial(_grid_search, svc, data, few))[0] for svc in (SVC, intelex_svc())
             )
             intelex = f"{plain / other:.1f}x"
         times = seconds(theirs), seconds(ours), f"{ratios[-1]:.0f}x"

@@ -28,7 +28,6 @@ from skewbench.tasks.report.sensitivity import sensitivity_sections
 from skewbench.tasks.report.table import Table, words
 from skewbench.tasks.score.evaluation import RECALLS, score_table
 from skewbench.tasks.study_file import as_toml
-from skewbench.tasks.track.location import without_passwords
 
 
 def scores_page(
@@ -236,9 +235,6 @@ def _definitions(comparisons: dict[str, Comparison], metrics: Mapping[str, Metri
 
 def _rerunning(run: Run) -> Section:
     study = run.study.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
-    for spec in study["datasets"]:
-        if "url" in spec:
-            spec["url"] = without_passwords(spec["url"]).partition("?")[0]
     libraries = joined([f"{name} {version}" for name, version in run.versions.items()])
     how = (
         f"Save this as study.toml, and run: skewbench run study.toml. It was run with {libraries}."

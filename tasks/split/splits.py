@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -56,12 +56,17 @@ class Split:
         """The table's divider, with any flipped labels."""
         return divider if self.labels is None else replace(divider, labels=self.labels)
 
+    def to_bytes(self) -> bytes:
+        np.savez_compressed(buffer := io.BytesIO(), **self._arrays())
+        return buffer.getvalue()
+
     def save(self, workspace: Workspace) -> str:
-        arrays = {key: each for key, each in vars(self).items() if each is not None}
-        name = digest(self.roles.shape, *(each.tobytes() for each in arrays.values()))
-        np.savez_compressed(buffer := io.BytesIO(), **arrays)
-        write_atomically(workspace.split(name), buffer.getvalue())
+        name = digest(self.roles.shape, *(each.tobytes() for each in self._arrays().values()))
+        write_atomically(workspace.split(name), self.to_bytes())
         return name
+
+    def _arrays(self) -> dict[str, Any]:
+        return {key: each for key, each in vars(self).items() if each is not None}
 
 
 def load_labels(dataset: Dataset, workspace: Workspace) -> Ints:

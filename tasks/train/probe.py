@@ -1,6 +1,5 @@
 """Timing a trial on more and more of its rows, for as long as that stays quick."""
 
-import io
 import math
 import time
 from collections.abc import Callable
@@ -54,7 +53,7 @@ class Probe:
         while True:
             few = split if wanted == whole else _some_of(split, labels, wanted / whole)
             started = time.process_time()
-            outcome, _ = replace(self.job, split=_as_bytes(few)).run()
+            outcome, _ = replace(self.job, split=few.to_bytes()).run()
             if outcome.status is not Status.COMPLETED:
                 return None
             rows = len(few.train)
@@ -83,9 +82,3 @@ def _some_of(split: Split, labels: Ints, share: float) -> Split:
             own = rng.permutation(rows[labels[rows] == label])
             kept[own[: max(math.ceil(share * len(own)), least)]] = True
     return replace(split, roles=split.roles * kept, order=None)
-
-
-def _as_bytes(split: Split) -> bytes:
-    arrays = {name: each for name, each in vars(split).items() if each is not None}
-    np.savez(buffer := io.BytesIO(), **arrays)
-    return buffer.getvalue()

@@ -107,7 +107,9 @@ class Worker:
 
 @cache
 def _announce_compiling() -> None:
-    sys.stderr.write("Compiling the solver for this machine, which takes a minute or two, once.\n")
+    from skewbench.algorithms.compile_notice import NOTICE  # which imports numba
+
+    sys.stderr.write(f"{NOTICE}\n")
 
 
 def _death(status: int) -> str:
