@@ -16,7 +16,11 @@ PROGRESS = re.compile("^Starting|^Trials|trials? to compute")
 
 @pytest.mark.parametrize(
     ("page", "result"),
-    [("tutorial-table.md", "scored.csv"), ("tutorial-method.md", "results/table/report.html")],
+    [
+        ("tutorial-table.md", "scored.csv"),
+        ("tutorial-method.md", "results/table/report.html"),
+        ("python.md", "results/table/report.html"),
+    ],
 )
 def test_tutorial(tmp_path, page, result):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

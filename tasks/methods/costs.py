@@ -62,6 +62,6 @@ boosted_trees = CostModel(0.02, 2e-7)
 forest = CostModel(0.2, 2e-7)
 histogram_boosting = CostModel(0.1, 4e-8, per_class=True)
 whmboost = CostModel(0.03, 5e-8, 3e-9, per_class_pair=5e-7, sampled_pairs=(0, 4000))
-auto = CostModel(0.5, 1e-7, per_first_row=6e-4)
+auto = CostModel(1.0, 4e-7, per_first_row=1.2e-3)
 svm_search = CostModel(0.25, per_row_pair=6e-8, per_class_pair=9e-6, sampled_pairs=(4000**2, 0))
 ONE_SVM_OF_A_SEARCH = 0.02
