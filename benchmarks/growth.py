@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
+from sklearn.utils import get_tags
 
 from benchmarks.command import RUN, SKEWBENCH, run
 from benchmarks.timing import heading, seconds, show, timed
@@ -15,6 +16,7 @@ from skewbench import algorithms
 
 _ESTIMATORS = ["FuzzySVC", "FuzzySVCCV", "WHMBoostClassifier", "SMOTEBoostClassifier"]
 _ESTIMATORS += ["SelfPacedEnsembleClassifier", "AutoImbalanceClassifier"]
+_ESTIMATORS += ["AdaCostClassifier", "RHSBoostClassifier"]
 
 
 class Shape(NamedTuple):
@@ -49,6 +51,8 @@ def _fit_and_predict(name: str, X: np.ndarray, y: np.ndarray) -> Any:
     model = getattr(algorithms, name)()
     if "random_state" in model.get_params():
         model.set_params(random_state=0)
+    if not get_tags(model).classifier_tags.multi_class:
+        y = y == y.max()
     return model.fit(X, y).predict(X)
 
 
@@ -62,24 +66,32 @@ def estimators() -> None:
         show(f"`{name}`", *map(seconds, times))
 
 
-def _commands(folder: Path, shape: Shape) -> list[float]:
+def _commands(folder: Path, shape: Shape) -> dict[str, float]:
     files = [f"table{number}.csv" for number in range(shape.datasets)]
     for seed, file in enumerate(files):
         write_table(folder / file, shape, seed)
-    study = ["--methods", "logistic,rusboost", "--repeats", str(shape.splits), "--fresh"]
-    commands = [
-        [*RUN, *files, *study],
-        [*SKEWBENCH, "inspect", files[0]],
-        [*SKEWBENCH, "predict", "out/models/table0", files[0]],
-        [*SKEWBENCH, "compare", "out/scores.csv"],
-    ]
-    return [run(folder, *command)[0] for command in commands]
+    study = f'datasets = {files}\nmethods = ["logistic", "rusboost"]\n'
+    (folder / "study.toml").write_text(f"{study}[splitting]\nrepeats = {shape.splits}\n")
+    model = "out/models/table0", files[0]
+    goal = "--positive", str(shape.classes - 1), "--review", "0.1"
+    commands = {
+        "run": [*RUN, "study.toml", "--fresh"],
+        "inspect": [*SKEWBENCH, "inspect", files[0]],
+        "predict": [*SKEWBENCH, "predict", *model],
+        "--explain": [*SKEWBENCH, "predict", *model, "--explain", "3"],
+        "score": [*SKEWBENCH, "score", *model],
+        "compare": [*SKEWBENCH, "compare", "out/scores.csv"],
+        "export": [*SKEWBENCH, "export", "study.toml", "--out", "exported"],
+        "--review": [*RUN, "study.toml", "--fresh", *goal],
+    }
+    return {name: run(folder, *command)[0] for name, command in commands.items()}
 
 
 def commands() -> None:
-    heading("The commands", "Input", "`run`", "`inspect`", "`predict`", "`compare`")
     shapes = {"Usual": Shape()} | {f"10x {axis}": Shape().grown(axis) for axis in Shape._fields}
     with tempfile.TemporaryDirectory() as folder:
         run(folder, *RUN, "--datasets", "glass", "--methods", "logistic")  # sets the databases up
-        for name, shape in shapes.items():
-            show(name, *map(seconds, _commands(Path(folder), shape)))
+        times = [_commands(Path(folder), shape) for shape in shapes.values()]
+    heading("The commands", "Command", *shapes)
+    for name in times[0]:
+        show(f"`{name}`", *(seconds(each[name]) for each in times))
