@@ -106,12 +106,17 @@ def pairwise_mcc(counts: Ints) -> float:
     return float(_ratio(tp * tn - fp * fn, spread).mean())
 
 
-def precision_recall(is_positive: np.ndarray, scores: Floats) -> tuple[Floats, Floats]:
-    """Precision and recall at each distinct score, from the highest down."""
+def counts_by_score(is_positive: np.ndarray, scores: Floats) -> tuple[Floats, Ints, Ints]:
+    """Each distinct score from the highest down, the rows that reach it, and the positive ones."""
     order = np.argsort(-scores)
     ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
-    found = np.cumsum(is_positive[order])[ends]
-    return found / (ends + 1), found / found[-1]
+    return scores[order[ends]], ends + 1, np.cumsum(is_positive[order])[ends]
+
+
+def precision_recall(is_positive: np.ndarray, scores: Floats) -> tuple[Floats, Floats]:
+    """At each distinct score, from the highest down."""
+    _, flagged, caught = counts_by_score(is_positive, scores)
+    return caught / flagged, caught / caught[-1]
 
 
 def average_precision(is_positive: np.ndarray, scores: Floats) -> float:

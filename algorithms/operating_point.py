@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
+from skewbench.algorithms.metrics import counts_by_score
 
 # A precision over fewer alarms than this is luck.
 _LEAST_ALARMS = 10
@@ -36,11 +37,8 @@ class TradeOff(NamedTuple):
 
     @classmethod
     def of(cls, scores: Floats, is_positive: np.ndarray) -> TradeOff:
-        order = np.argsort(-scores)
-        ends = np.flatnonzero(np.append(np.diff(scores[order]) != 0, True))
-        levels = scores[order][ends]
-        thresholds = (levels + np.append(levels[1:], 0)) / 2
-        return cls(thresholds, ends + 1, np.cumsum(is_positive[order])[ends])
+        levels, flagged, caught = counts_by_score(is_positive, scores)
+        return cls((levels + np.append(levels[1:], 0)) / 2, flagged, caught)
 
 
 @dataclass(frozen=True)

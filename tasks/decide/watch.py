@@ -1,11 +1,11 @@
 """The standing champion, on the rows that have come since it was trained."""
 
-import numpy as np
 import pandas as pd
 
 from skewbench.tasks.decide.checks import with_drift, with_scores
 from skewbench.tasks.decide.experience import experience_of
 from skewbench.tasks.errors import InputError, listing
+from skewbench.tasks.ingest.copies import occurrences
 from skewbench.tasks.model.storage import read_own_model
 from skewbench.tasks.records.advice import Check
 from skewbench.tasks.records.dataset import Dataset
@@ -28,7 +28,7 @@ def check_champion(champion: Champion, now: Dataset, workspace: Workspace) -> Ch
         return check.model_copy(update={"remarks": [remark]})
     old, new = (pd.read_parquet(workspace.table(each.digest)) for each in (then, now))
     truth = pd.Index(check.classes).get_indexer(new[now.target].astype("str"))
-    is_new = ~_occurrences(new[then.features]).isin(_occurrences(old[then.features])) & (truth >= 0)
+    is_new = ~occurrences(new[then.features]).isin(occurrences(old[then.features])) & (truth >= 0)
     if not is_new.any():
         return None
     model = read_own_model(workspace.payload(champion.model))
@@ -41,9 +41,3 @@ def check_champion(champion: Champion, now: Dataset, workspace: Workspace) -> Ch
         return with_scores(check, truth[is_new], model.classifier.predict(rows), expectation)
     except InputError as error:  # a model that cannot run must not stop the one that replaces it
         return check.model_copy(update={"remarks": [str(error)]})
-
-
-def _occurrences(features: pd.DataFrame) -> pd.MultiIndex:
-    """A second row with the same values is another row."""
-    hashes = pd.util.hash_pandas_object(features, index=False)
-    return pd.MultiIndex.from_arrays([hashes, np.asarray(hashes.groupby(hashes).cumcount())])

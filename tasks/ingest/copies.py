@@ -24,8 +24,7 @@ def row_hashes(features: pd.DataFrame, kinds: dict[str, Kind]) -> np.ndarray:
     """They are the same whether a number was declared a category or not."""
     hashes = np.zeros(len(features), np.uint64)
     for _, each in by_column(lambda name: _hashed(features[name], kinds[name]), list(features)):
-        hashes *= _ODD
-        hashes += each
+        hashes = _mixed(hashes, each)
     return hashes
 
 
@@ -39,7 +38,17 @@ def _hashed(column: pd.Series, kind: Kind) -> np.ndarray:
 
 def rehashed(hashes: np.ndarray, column: ArrayLike) -> np.ndarray:
     """With one more column."""
-    return hashes * _ODD + pd.util.hash_array(np.asarray(column))
+    return _mixed(hashes, pd.util.hash_array(np.asarray(column)))
+
+
+def _mixed(hashes: np.ndarray, more: np.ndarray) -> np.ndarray:
+    return hashes * _ODD + more
+
+
+def occurrences(frame: pd.DataFrame) -> pd.MultiIndex:
+    """Each row's content and how often that came before, so that a second copy is another row."""
+    hashes = pd.util.hash_pandas_object(frame, index=False)
+    return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes.to_numpy()).cumcount()])
 
 
 def find_copies(frame: pd.DataFrame, hashes: np.ndarray, labels: Ints) -> Ints | None:

@@ -9,6 +9,7 @@ import pandas as pd
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import InputError, counted, listing
 from skewbench.tasks.fold_files import fold_files
+from skewbench.tasks.ingest.copies import occurrences
 from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.study import DatasetSpec
@@ -91,7 +92,7 @@ def _folds(
     tested = pd.concat(tests)
     for fold, training in enumerate(trainings):
         others = np.flatnonzero(folds != fold)
-        places = _identities(tested.iloc[others]).get_indexer(_identities(training))
+        places = occurrences(tested.iloc[others]).get_indexer(occurrences(training))
         train, is_new = others[places], places < 0
         train[is_new] = sum(map(len, parts)) + np.arange(is_new.sum())
         parts.append(training[is_new])
@@ -101,9 +102,3 @@ def _folds(
 
 def _hashes(frame: pd.DataFrame) -> pd.Series:
     return pd.util.hash_pandas_object(frame, index=False)
-
-
-def _identities(frame: pd.DataFrame) -> pd.MultiIndex:
-    """Each row's content, and how often that came before."""
-    hashes = _hashes(frame)
-    return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes.to_numpy()).cumcount()])
