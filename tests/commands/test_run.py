@@ -81,17 +81,18 @@ def test_a_stopped_run_leaves_nothing_running_and_the_next_resumes(folder, stop)
 @pytest.mark.slow
 def test_twenty_kills_at_random_moments_lose_nothing(folder):
     rng, kept = random.Random(0), set()
-    for _ in range(20):
+    for kill in range(20):
         process = start(folder, *RUN, "60")
+        if among_trials := kill % 3 == 2:  # however long a busy machine takes to reach them
+            wait_for(lambda kept=kept: checkpoints(folder) > kept)
         with suppress(psutil.TimeoutExpired):
-            process.wait(rng.uniform(0.5, 18))
+            process.wait(rng.uniform(0.5, 3 if among_trials else 12))
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             process.kill()
             assert_all_gone(family, seconds=5)
         assert kept <= checkpoints(folder)
         kept = checkpoints(folder)
-    assert kept
     finish(folder, 60, "--out", "killed")
     finish(folder, 60, "--out", "calm", "--workspace", "calm-workspace")
     assert (folder / "killed/scores.csv").read_bytes() == (folder / "calm/scores.csv").read_bytes()
