@@ -1,5 +1,6 @@
 """Run as a program: the loop inside a worker process, fed through its standard input."""
 
+import logging
 import os
 import pickle
 import sys
@@ -30,4 +31,6 @@ def serve(preload: list[str]) -> None:
 
 if __name__ == "__main__":
     collect_garbage_rarely()
+    # The run tells of the long compile, once. A path that only large tables take needs seconds.
+    logging.getLogger("skewbench").setLevel(logging.ERROR)
     serve(sys.argv[1:])

@@ -68,6 +68,23 @@ def test_a_trial_whose_worker_died_is_tried_once_more(
     assert trial.status == status and ("SIGKILL" in trial.cause) == (status == "failed")
 
 
+def test_a_worker_leaves_the_notice_of_compiling_to_the_run(
+    workspace, tmp_path, monkeypatch, capfd
+):
+    (fuse := tmp_path / "fuse").touch()
+    compiling = (
+        "import numpy; from skewbench.algorithms.svm.one_vs_one import cast_votes; "
+        "cast_votes(numpy.zeros((2, 2, 1)), 0, 1, numpy.ones(1))"
+    )
+    (tmp_path / "mine.py").write_text(
+        MISBEHAVING.format(fuse=str(fuse), fault=f"exec({compiling!r})")
+    )
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache := tmp_path / "cache"))
+    with closing(LocalExecutor(1, Limits(100, None), job.__name__)) as worker:
+        evaluated(ingested(claims(), workspace), f"{tmp_path}/mine.py:Model", workspace, 1, worker)
+    assert list(cache.rglob("*.nbc")) and "Compiling" not in capfd.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("membership", "file"),
     [
