@@ -44,10 +44,11 @@ def wait_until_a_fit_hangs(folder, seed):
 
 
 def served(folder):
-    schedule = start(folder, *SCHEDULE)
-    api = f"{schedule.addresses()[0]}/api"
-    upcoming = {"flow_runs": {"state": {"type": {"any_": ["SCHEDULED"]}}}}
-    wait_for(lambda: httpx.post(f"{api}/flow_runs/count", json=upcoming).json())
+    """Once Prefect has replaced the runs that an earlier command had scheduled."""
+    since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
+    (schedule := start(folder, *SCHEDULE)).addresses()
+    upcoming = f"select id from flow_run where state_type = 'SCHEDULED' and created > '{since}'"
+    wait_for(lambda: len(query(folder / ".skewbench/prefect/prefect.db", upcoming)) > 2)
     return schedule
 
 
