@@ -172,7 +172,7 @@ def test_results_compile_and_fit_in_one_column_and_in_two(tmp_path):
     ]
     run = invented_run(KEEL, methods, control=AWKWARD[0])
     found = written(run, tmp_path / "out")
-    assert (len(found.ranks), found.n_observations) == (15, 44)
+    assert (len(found.ranks), len(found.datasets)) == (15, 44)
     layouts = {"alone": r"\def\resultsdir{out/}\input{out/results}"} | {
         options.replace(",", "-"): (
             rf"\documentclass[{options}]{{article}}\usepackage{{booktabs,graphicx}}"
