@@ -1,7 +1,6 @@
 """The sampled path: its time beside gradient boosting's, its growth, and what it gives up."""
 
 import multiprocessing
-import resource
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.data import Rows, file_rows
-from benchmarks.timing import heading, seconds, show, timed
+from benchmarks.timing import heading, peak_megabytes, seconds, show, timed
 from skewbench.algorithms import FuzzySVC, FuzzySVCCV, WHMBoostClassifier
 from skewbench.algorithms.metrics import gmean
 from skewbench.tasks.train.warm_up import warm_up
@@ -52,7 +51,7 @@ def against_boosting() -> None:
 def _time_and_memory(name: str, n_rows: int) -> str:
     warm_up()
     time, _ = timed(partial(_fit_and_predict, _MODELS[name](), _synthetic(n_rows)))
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    megabytes = peak_megabytes()
     return f"{seconds(time)}, {megabytes:,.0f} MB"
 
 

@@ -1,7 +1,6 @@
 """FuzzySVCCV against GridSearchCV over SVC, and FuzzySVC against SVC."""
 
 import multiprocessing
-import resource
 from functools import partial
 from itertools import product
 from typing import Any
@@ -13,7 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from benchmarks.data import BINARY, Rows, rows
-from benchmarks.timing import heading, intelex_svc, seconds, show, summarise, timed
+from benchmarks.timing import heading, intelex_svc, peak_megabytes, seconds, show, summarise, timed
 from skewbench.algorithms import FuzzySVC, FuzzySVCCV
 from skewbench.algorithms.metrics import gmean
 from skewbench.algorithms.svm.search import PAPER_CS, PAPER_GAMMAS
@@ -101,7 +100,7 @@ def _large_fit(model: Any) -> tuple[float, float, np.ndarray]:
     data = Rows(X[:60_000], y[:60_000], X[60_000:], y[60_000:])
     model.fit(X[:200], y[:200])
     time, predicted = timed(partial(fit_and_predict, model, data))
-    return time, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6, predicted
+    return time, peak_megabytes(), predicted
 
 
 def large() -> None:

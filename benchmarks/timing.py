@@ -1,7 +1,9 @@
 """Timing, and printing the results as Markdown."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from scipy.stats import gmean
@@ -19,6 +21,12 @@ def timed(
         result = work()
         times.append(clock() - started)
     return min(times), result
+
+
+def peak_megabytes() -> float:
+    """Of this process. `getrusage` would count its parent's peak too."""
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024 / 1e6
 
 
 def show(*cells: object) -> None:
