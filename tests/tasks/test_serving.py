@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -124,12 +123,12 @@ def test_another_skewbench_is_passed_over_unless_it_is_in_use(export, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("uv"), reason="uv is not on the path")
 @pytest.mark.parametrize("method", ["auto", "whmboost-a", "fsvm-hyp-exp"])
 def test_mlflow_serves_a_folder_from_its_own_requirements(export, tmp_path, method):
     folder, clean = export(method), tmp_path / "clean"
-    subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, clean], check=True)
-    install = ["uv", "pip", "install", "--quiet", "--python", clean, "-r"]
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--python", sys.executable, clean], check=True)
+    install = [*uv, "pip", "install", "--python", clean, "-r"]
     subprocess.run([*install, folder / "requirements.txt"], check=True)
     assert not [*clean.glob("lib/*/site-packages/skewbench*"), *clean.glob("lib/*/*/prefect")]
     with socket.create_server(("127.0.0.1", 0)) as free:
