@@ -15,12 +15,13 @@ def main() -> None:
     from prefect.schedules import Cron
 
     from skewbench.deployments.schedule import Schedule
+    from skewbench.deployments.scheduled_runs import schedule_from
     from skewbench.flows import benchmark
 
     schedule = Schedule.model_validate_json(sys.stdin.read())
     # A run fetched ahead of its time could be cancelled for one that ends before it is due.
     runner = Runner(schedule.name, query_seconds=3, prefetch_seconds=0)
-    runner.add_flow(
+    deployment = runner.add_flow(
         benchmark,
         name=schedule.name,
         schedule=Cron(schedule.cron, timezone=schedule.timezone),
@@ -30,6 +31,7 @@ def main() -> None:
         ),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    schedule_from(schedule.since, deployment)
     asyncio.run(runner.start())
 
 

@@ -7,12 +7,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
 
 import httpx
+import psutil
 from prefect.client.schemas.schedules import CronSchedule
+from pydantic import Field
 from tzlocal import get_localzone_name
 
 from skewbench.deployments.scheduled_runs import ScheduledRuns
@@ -25,11 +28,16 @@ from skewbench.tasks.workspace import Workspace
 _WATCH_SECONDS, _STOPPING_SECONDS = 5, 20
 
 
+def _start_of_command() -> datetime:
+    return datetime.fromtimestamp(psutil.Process().create_time(), UTC)
+
+
 class Schedule(Record):
     study: str
     cron: str
     timezone: str
     parameters: dict[str, Any]
+    since: datetime = Field(default_factory=_start_of_command)  # runs due earlier are skipped
 
     @property
     def name(self) -> str:
@@ -59,7 +67,7 @@ def served_alone(schedule: Schedule, workspace: Workspace) -> Iterator[None]:
 
 def serve(schedule: Schedule, workspace: Workspace, api: str, tell: Callable[[str], None]) -> None:
     """Until interrupted, telling how each run ends. The runner is started again if it stops."""
-    runs = ScheduledRuns(schedule.name, workspace, tell)
+    runs = ScheduledRuns(schedule.name, schedule.since, workspace, tell)
     log = workspace.root / "schedules" / f"{file_name(schedule.name)}.log"
     while True:
         try:

@@ -1,11 +1,10 @@
 """A schedule's runs in Prefect: how they ended, and what a runner that died left of them."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-import psutil
 from prefect import get_client
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.filters import DeploymentFilter, FlowFilter, FlowRunFilter
@@ -25,14 +24,42 @@ from skewbench.tasks.workspace import Workspace
 _LATEST = 20
 
 
+def schedule_from(since: datetime, deployment: UUID) -> None:
+    """Deploying deletes the runs to come. Prefect makes new ones seconds later, from then on."""
+    due = {
+        "deployment_id": {"any_": [deployment]},
+        "expected_start_time": {"before_": datetime.now(UTC)},
+    }
+    kept = [run.expected_start_time for run in _latest(due) if run.auto_scheduled]
+    start = max([since, *(each + timedelta(seconds=1) for each in kept if each)])
+    with get_client(sync_client=True) as client:
+        client.request(
+            "POST",
+            "/deployments/{id}/schedule",
+            path_params={"id": deployment},
+            json={"start_time": start.isoformat()},
+        )
+
+
+def _latest(criteria: dict[str, Any], **options: Any) -> list[FlowRun]:
+    with get_client(sync_client=True) as client:
+        return client.read_flow_runs(
+            flow_run_filter=FlowRunFilter.model_validate(criteria),
+            sort=FlowRunSort.EXPECTED_START_TIME_DESC,
+            **options,
+        )
+
+
 class ScheduledRuns:
-    def __init__(self, deployment: str, workspace: Workspace, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, deployment: str, since: datetime, workspace: Workspace, tell: Callable[[str], None]
+    ) -> None:
         self._workspace, self._deployment, self._tell = workspace, deployment, tell
         self._filters: dict[str, Any] = {
             "flow_filter": FlowFilter.model_validate({"name": {"any_": [benchmark.name]}}),
             "deployment_filter": DeploymentFilter.model_validate({"name": {"any_": [deployment]}}),
         }
-        self._since = datetime.fromtimestamp(psutil.Process().create_time(), UTC)
+        self._since = since
         self._told: set[UUID] = set()
 
     def recover(self) -> None:
@@ -73,13 +100,5 @@ class ScheduledRuns:
         self, states: Any, limit: int | None = None, by: datetime | None = None
     ) -> list[FlowRun]:
         by_now = {"expected_start_time": {"before_": by or datetime.now(UTC)}}
-        return self._read(by_now | {"state": {"type": {"any_": list(states)}}}, limit)
-
-    def _read(self, criteria: dict[str, Any], limit: int | None = None) -> list[FlowRun]:
-        with get_client(sync_client=True) as client:
-            return client.read_flow_runs(
-                flow_run_filter=FlowRunFilter.model_validate(criteria),
-                sort=FlowRunSort.EXPECTED_START_TIME_DESC,
-                limit=limit,
-                **self._filters,
-            )
+        criteria = by_now | {"state": {"type": {"any_": list(states)}}}
+        return _latest(criteria, limit=limit, **self._filters)

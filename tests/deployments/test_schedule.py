@@ -1,5 +1,6 @@
 """A schedule over ten minutes of faults, with the servers that it shares with `ui`."""
 
+import os
 import signal
 import time
 from contextlib import suppress
@@ -44,12 +45,23 @@ def wait_until_a_fit_hangs(folder, seed):
 
 
 def served(folder):
-    """Once Prefect has replaced the runs that an earlier command had scheduled."""
-    since = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
     (schedule := start(folder, *SCHEDULE)).addresses()
-    upcoming = f"select id from flow_run where state_type = 'SCHEDULED' and created > '{since}'"
-    wait_for(lambda: len(query(folder / ".skewbench/prefect/prefect.db", upcoming)) > 2)
     return schedule
+
+
+def test_a_run_that_comes_due_while_the_command_starts_is_run_once(folder):
+    due = datetime.fromtimestamp(time.time() + 3, UTC)
+    daily = f"{due.minute} {due.hour} * * * {due.second}"
+    schedule = start(folder, "schedule", "often.toml", "--cron", daily, "--timezone", "UTC")
+    wait_for(lambda: ": Completed." in schedule.said())
+
+    (runner, *_) = (each for each in schedule.family() if "runner" in each.cmdline()[-1])
+    os.killpg(os.getpgid(runner.pid), signal.SIGKILL)
+    again = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
+    database, made = folder / ".skewbench/prefect/prefect.db", f"created > '{again}'"
+    wait_for(lambda: query(database, f"select id from flow_run where {made}"))
+    past = f"select state_name from flow_run where expected_start_time < '{again}'"
+    assert query(database, past) == ["Completed"]
 
 
 def test_ten_cycles_with_a_restart_of_ui_a_kill_of_everything_and_a_prune(folder):
