@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from skewbench.tasks.errors import InputError, unknown
+from skewbench.tasks.errors import InputError, counted, unknown
 from skewbench.tasks.ingest.limits import check_limit, check_shape
 from skewbench.tasks.ingest.raw_table import RawTable, column_names, ragged
 from skewbench.tasks.records.dataset import Kind
@@ -20,6 +20,7 @@ _SPACED_CELL = re.compile(rf"{_QUOTED}|%.*|[^\s%]+")
 _QUESTION_MARK = "'?'"
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
 _NOMINAL = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
+_WEIGHT = re.compile(r",\s*\{\s*([^{}\s]+)\s*\}\s*(?:%[^'\"]*)?$")
 _IS_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
 _JAVA_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*")
 # By the whole run of a letter, or else by the letter.
@@ -62,7 +63,11 @@ def read_arff(text: str) -> RawTable:
     literal = {name: list(each.literal) for name, each in declared.items() if each.literal}
     target = _output(roles, names)
     unused = _unused(roles, names, target or names[-1])
-    return RawTable(frame, kinds, target, True, unused, decimal=".", literal=literal)
+    table = RawTable(frame, kinds, target, True, unused, decimal=".", literal=literal)
+    if weighted := sum("}" in line and bool(_WEIGHT.search(line)) for _, line in body):
+        message = f"It gives weights to {counted(weighted, 'row')}, but every row counts once."
+        table.note("weights", message)
+    return table
 
 
 def _with_gaps(cells: pd.Series, is_value: bool) -> pd.Series:

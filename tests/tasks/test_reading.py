@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from files import binary, numbered, zipped
+from files import binary, numbered, said, typed, zipped
 from helpers import claims
 from skewbench.tasks.errors import InputError
 from skewbench.tasks.ingest import limits
@@ -244,3 +244,13 @@ def test_a_large_windows_file_is_read_though_its_one_accent_comes_late():
     rows = "".join(f"{number},plain text to fill the row,a\n" for number in range(320_000))
     table = read_table(f"n,town,class\n{rows}1,Orléans,b\n2,Paris,a\n".encode("cp1252"), [])
     assert table.frame["town"].iloc[320_000] == "Orléans"
+
+
+@pytest.mark.parametrize(
+    ("row", "is_weighted"),
+    [("1,'a',p,{5}", True), ("{0 1, 2 p}, { 0.5 } % few", True), ("1,',{5} %',p", False)],
+)
+def test_arff_row_weights_are_not_dropped_in_silence(row, is_weighted):
+    header = "@attribute x real\n@attribute s string\n@attribute y {p,q}\n@data\n"
+    table = typed(f"{header}{row}\n2,b,q\n")
+    assert ("It gives weights to 1 row," in said(table)) is is_weighted
