@@ -24,7 +24,7 @@ def row_hashes(features: pd.DataFrame, kinds: dict[str, Kind]) -> np.ndarray:
     """They are the same whether a number was declared a category or not."""
     hashes = np.zeros(len(features), np.uint64)
     for _, each in by_column(lambda name: _hashed(features[name], kinds[name]), list(features)):
-        hashes = _mixed(hashes, each)
+        _mix_into(hashes, each)
     return hashes
 
 
@@ -38,16 +38,23 @@ def _hashed(column: pd.Series, kind: Kind) -> np.ndarray:
 
 def rehashed(hashes: np.ndarray, column: ArrayLike) -> np.ndarray:
     """With one more column."""
-    return _mixed(hashes, pd.util.hash_array(np.asarray(column)))
+    _mix_into(hashes := hashes.copy(), pd.util.hash_array(np.asarray(column)))
+    return hashes
 
 
-def _mixed(hashes: np.ndarray, more: np.ndarray) -> np.ndarray:
-    return hashes * _ODD + more
+def _mix_into(hashes: np.ndarray, more: np.ndarray) -> None:
+    hashes *= _ODD
+    hashes += more
+
+
+def content_hashes(frame: pd.DataFrame) -> pd.Series:
+    """Of each row's cells as they are stored."""
+    return pd.util.hash_pandas_object(frame, index=False)
 
 
 def occurrences(frame: pd.DataFrame) -> pd.MultiIndex:
     """Each row's content and how often that came before, so that a second copy is another row."""
-    hashes = pd.util.hash_pandas_object(frame, index=False)
+    hashes = content_hashes(frame)
     return pd.MultiIndex.from_arrays([hashes, hashes.groupby(hashes.to_numpy()).cumcount()])
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from skewbench.algorithms.arrays import Ints
 from skewbench.tasks.errors import InputError, counted, listing
 from skewbench.tasks.fold_files import fold_files
-from skewbench.tasks.ingest.copies import occurrences
+from skewbench.tasks.ingest.copies import content_hashes, occurrences
 from skewbench.tasks.ingest.formats import read_bytes, read_table
 from skewbench.tasks.ingest.raw_table import RawTable
 from skewbench.tasks.study import DatasetSpec
@@ -45,7 +45,7 @@ def joined(first: RawTable, files: Files, spec: DatasetSpec) -> tuple[RawTable, 
         frame.index = pd.RangeIndex(1, len(frame) + 1)
     else:
         training, test = frames
-        if n_shared := int(_hashes(test).isin(_hashes(training)).sum()):
+        if n_shared := int(content_hashes(test).isin(content_hashes(training)).sum()):
             message = f"The training file holds {n_shared:,} of the test rows too."
             first.note("partitions", f"{message} The files' split is kept, whatever the copies.")
         # The test file's rows are numbered on from the training file's.
@@ -98,7 +98,3 @@ def _folds(
         parts.append(training[is_new])
         pairs.append((train, np.flatnonzero(folds == fold)))
     return pd.concat(parts), pairs
-
-
-def _hashes(frame: pd.DataFrame) -> pd.Series:
-    return pd.util.hash_pandas_object(frame, index=False)

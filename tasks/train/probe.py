@@ -52,8 +52,8 @@ class Probe:
         self.job.method.parameters()  # which imports its libraries
         while True:
             few = split if wanted == whole else _some_of(split, labels, wanted / whole)
-            started = time.process_time()
-            outcome, _ = replace(self.job, split=few.to_bytes()).run()
+            job, started = replace(self.job, split=few.to_bytes()), time.process_time()
+            outcome, _ = job.run()
             if outcome.status is not Status.COMPLETED:
                 return None
             rows = len(few.train)

@@ -86,7 +86,7 @@ def test_twenty_kills_at_random_moments_lose_nothing(folder):
         if among_trials := kill % 3 == 2:  # however long a busy machine takes to reach them
             wait_for(lambda kept=kept: checkpoints(folder) > kept)
         with suppress(psutil.TimeoutExpired):
-            process.wait(rng.uniform(0.5, 3 if among_trials else 12))
+            process.wait(rng.uniform(0.5, 3 if among_trials else 18))
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             process.kill()

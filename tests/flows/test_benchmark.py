@@ -70,7 +70,8 @@ def child_run(method, dataset):
 def test_a_run_counts_its_trials_and_escapes_its_names(summary):
     assert summary.trials == {"computed": 15, "reused": 0, "failed": 0, "skipped": 3}
     assert not summary.warnings and "<b>" not in summary.report.read_text()
-    assert HOSTILE in json.loads(Path("out/comparison.json").read_text())["mauc"]["ranks"]
+    ranks = json.loads(Path("out/comparison.json").read_text())["mauc"]["ranks"]
+    assert ranks.keys() >= {HOSTILE, "dec"}
 
 
 def test_prefect_has_every_task_and_artifact(summary):
@@ -104,11 +105,12 @@ def test_mlflows_children_have_the_scores_that_were_written(summary):
         assert {each.step: each.value for each in history} == pytest.approx(by_split)
 
 
-def test_a_child_names_its_data_and_lasts_as_long_as_its_fits(summary):
-    child = child_run("dec", "claims")
-    assert [each.dataset.name for each in child.inputs.dataset_inputs] == ["claims"]
-    seconds = (child.info.end_time - child.info.start_time) / 1e3
-    assert 3 <= (seconds + 0.001) / child.data.metrics["fit_seconds"] < 30
+def test_each_child_names_its_data_and_lasts_as_long_as_its_fits(summary):
+    for method, dataset in pd.read_csv("out/scores.csv").groupby(["method", "dataset"]).groups:
+        child = child_run(method, dataset)
+        assert [each.dataset.name for each in child.inputs.dataset_inputs] == [dataset]
+        seconds = (child.info.end_time - child.info.start_time) / 1e3
+        assert 3 <= (seconds + 0.001) / child.data.metrics["fit_seconds"] < 30
 
 
 def test_a_model_loads_from_its_run_the_registry_and_the_folder(summary):
@@ -124,8 +126,13 @@ def test_a_model_loads_from_its_run_the_registry_and_the_folder(summary):
     assert len(printed) == 3 and min(map(float, printed)) > 0.8
 
 
-def test_scores_are_alike_on_any_number_of_workers(one_run):
-    benchmark(MIXED, jobs=1, out=Path("out"))
+def test_fresh_trials_score_alike_on_any_number_of_workers(one_run):
+    shutil.copytree(
+        one_run[0] / ".skewbench/checkpoints",
+        Workspace.open(".skewbench").root / "checkpoints",
+        dirs_exist_ok=True,
+    )
+    assert benchmark(MIXED, jobs=1, fresh=True, out=Path("out")).trials["computed"] == 15
     assert Path("out/scores.csv").read_bytes() == (one_run[0] / "out/scores.csv").read_bytes()
 
 

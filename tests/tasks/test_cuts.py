@@ -34,8 +34,8 @@ def lucky_gains(rng):
 
 def test_equal_methods_seldom_beat_each_other_on_keels_44_cuts_of_14_tables():
     rng = np.random.default_rng(0)
-    found = [compared(lucky_gains(rng)) for _ in range(60)]
-    assert np.mean([bool(each.beats) for each in found]) <= 0.1
+    found = [compared(lucky_gains(rng)) for _ in range(100)]
+    assert np.mean([bool(each.beats) for each in found]) < 0.1
     assert np.mean([each.pairs[0].p < 0.05 for each in found]) > 0.25  # as 44 would have it
 
 
