@@ -62,6 +62,16 @@ def capabilities_of(estimator: Any) -> Capabilities:
     )
 
 
+def predicts_in_one_pass(estimator: Any) -> bool:
+    """Whether it has `predict_with_proba`, and no subclass has since changed either answer."""
+    for kind in type(estimator).__mro__:
+        if "predict_with_proba" in vars(kind):
+            return hasattr(estimator, "predict_with_proba")
+        if {"predict", "predict_proba"} & vars(kind).keys():
+            break
+    return False
+
+
 def last_step(estimator: Any) -> Any:
     """The classifier at the end of a pipeline, or else the estimator itself."""
     return last_step(estimator.steps[-1][1]) if hasattr(estimator, "steps") else estimator

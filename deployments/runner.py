@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from uuid import UUID
 
 from skewbench.tasks.processes import collect_garbage_rarely
 
@@ -31,6 +32,7 @@ def main() -> None:
         ),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    assert isinstance(deployment, UUID)
     schedule_from(schedule.since, deployment)
     asyncio.run(runner.start())
 

@@ -94,8 +94,13 @@ class AutoImbalanceClassifier(ClassifierMixin, BaseEstimator):
         return self.pool_.probabilities(np.array(by_member), self.sizes_)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        winners = (self.predict_proba(X) / self.sizes_**self.power_).argmax(axis=1)
-        return self.classes_[winners]
+        return self.predict_with_proba(X)[0]
+
+    def predict_with_proba(self, X: ArrayLike) -> tuple[np.ndarray, Floats]:
+        """What `predict` and `predict_proba` give, in the time of one."""
+        probabilities = self.predict_proba(X)
+        winners = (probabilities / self.sizes_**self.power_).argmax(axis=1)
+        return self.classes_[winners], probabilities
 
 
 def _rehearsals(rows: RationedRows, folds: list[Fold]) -> list[Rehearsal]:

@@ -170,8 +170,12 @@ class BaseResamplingBooster(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return validation.widen(shares, self.fitted_classes_, len(self.classes_))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        return self.predict_with_proba(X)[0]
+
+    def predict_with_proba(self, X: ArrayLike) -> tuple[np.ndarray, Floats]:
+        """What `predict` and `predict_proba` give, in the time of one."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)], probabilities
 
 
 class TwoClassesOnly:

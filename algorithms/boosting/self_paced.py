@@ -82,5 +82,9 @@ class SelfPacedEnsembleClassifier(ClassifierMixin, BaseEstimator):
         return sum(each, np.zeros(1)) / len(self.estimators_)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        return self.predict_with_proba(X)[0]
+
+    def predict_with_proba(self, X: ArrayLike) -> tuple[np.ndarray, Floats]:
+        """What `predict` and `predict_proba` give, in the time of one."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)], probabilities

@@ -92,9 +92,6 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
             f"{size.total:,} rows, with the largest classes cut first."
         )
 
-    def _kernel(self, X: Floats) -> TrainingKernel:
-        return TrainingKernel(X, self.kernel, self.memory_mb)
-
     def _rows(self, data: TrainingSet, X: Floats, gram: Gram) -> MembershipInputs:
         return MembershipInputs(X, gram, data.labels, len(data.present), data.weights, self.tol)
 
@@ -109,7 +106,8 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
             started = processor_time()
 
     def _finish_fit(self, sample: Sample, C: float, gamma: float, decay: float) -> None:
-        data, gram = sample.data, self._kernel(sample.data.X).gram(gamma)
+        data, kernel = sample.data, TrainingKernel(sample.data.X, self.kernel, self.memory_mb)
+        gram = kernel.gram(gamma)
         whole, Cs = self._rows(data, data.X, gram), np.array([C * sample.share], dtype=float)
         fills = np.zeros((whole.n_classes, len(data.labels)))
 
@@ -131,9 +129,7 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         if self.probability:
             margins, weights = np.zeros_like(fills), np.zeros(len(data.labels))
             for X, its_folds in by_matrix(sample.folds, data.X):
-                rows = self._rows(
-                    data, X, gram if X is data.X else self._kernel(X).gram(gram.gamma)
-                )
+                rows = whole if X is data.X else self._rows(data, X, kernel.move_to(X).gram(gamma))
                 for fold in its_folds:
                     _, path = fit(replace(rows, weights=data.weights * fold.train), fills.copy())
                     margins[:, fold.held] = path.margins[0][:, fold.held]
@@ -153,7 +149,10 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         return map_rows(decide, rows, thread_count(self.n_jobs))
 
     def _class_scores(self, X: ArrayLike) -> Floats:
-        scores = self._decide(X, lambda _, ballots: class_scores(ballots).T)
+        return self._decide(X, lambda _, ballots: self._scores_from(ballots))
+
+    def _scores_from(self, ballots: Floats) -> Floats:
+        scores = class_scores(ballots).T
         return validation.widen(scores, self.fitted_classes_, len(self.classes_), fill=-1.0)
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -174,7 +173,16 @@ class BaseFuzzySVC(ClassifierMixin, BaseEstimator):
         They follow the classes' true shares, so with `balance` the likeliest class is not
         always the one that `predict` gives.
         """
-        fitted = self._decide(
-            X, lambda pairs, _: couple(pairs, self.sigmoids_, len(self.fitted_classes_))
-        )
-        return validation.widen(fitted, self.fitted_classes_, len(self.classes_))
+        return self.predict_with_proba(X)[1]
+
+    @available_if(lambda self: self.probability)
+    def predict_with_proba(self, X: ArrayLike) -> tuple[np.ndarray, Floats]:
+        """What `predict` and `predict_proba` give, in the time of one."""
+
+        def read(pairs: Floats, ballots: Floats) -> Floats:
+            fitted = couple(pairs, self.sigmoids_, len(self.fitted_classes_))
+            probabilities = validation.widen(fitted, self.fitted_classes_, len(self.classes_))
+            return np.stack([self._scores_from(ballots), probabilities], axis=1)
+
+        scores, probabilities = np.unstack(self._decide(X, read), axis=1)
+        return self.classes_[scores.argmax(axis=1)], probabilities.copy()

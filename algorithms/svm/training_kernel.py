@@ -1,7 +1,7 @@
 """Owns the memory behind a training set's Gram matrix, and keeps it within a budget."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -84,11 +84,19 @@ class TrainingKernel:
         stop: np.ndarray | None = None,
         precision: Any = np.float64,
     ) -> None:
-        self._X, self._kind = X, KINDS[kernel]
+        self._kind, self._precision = KINDS[kernel], precision
         memory = reserve(len(X), memory_mb, precision)
         self._memory = memory if stop is None else memory._replace(stop=stop)
-        is_given = self._kind == PRECOMPUTED
-        self._points = np.empty((len(X), 2)) if is_given else lift(X, centre_of(X), 1.0, precision)
+        self.move_to(X)
+
+    def move_to(self, X: Floats) -> Self:
+        """To as many other rows, in the same memory."""
+        self._X = X
+        if self._kind == PRECOMPUTED:
+            self._points = np.empty((len(X), 2))
+        else:
+            self._points = lift(X, centre_of(X), 1.0, self._precision)
+        return self
 
     def gram(self, gamma: float) -> Gram:
         gram = empty_gram(self._memory, self._kind, float(gamma), self._points)

@@ -9,6 +9,7 @@ import pandas as pd
 from skewbench.algorithms.alignment import Alignment
 from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.calibration import Calibration
+from skewbench.algorithms.capabilities import predicts_in_one_pass
 from skewbench.algorithms.operating_point import OperatingPoint
 from skewbench.algorithms.scoring import Predictions
 from skewbench.algorithms.validation import widen
@@ -30,15 +31,31 @@ def class_scores(estimator: Any, X: Floats, present: Ints, n_classes: int) -> Fl
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         absent = min(scores.min(), 0) - 1
     else:
-        return np.eye(n_classes)[votes(estimator, X, present)]
+        return np.eye(n_classes)[_votes(estimator.predict(X), present)]
+    return _for_all_classes(scores, estimator, present, n_classes, absent)
+
+
+def scores_and_votes(
+    estimator: Any, X: Floats, present: Ints, n_classes: int
+) -> tuple[Floats, Ints]:
+    """`class_scores`, and the class that the estimator itself chooses."""
+    if predicts_in_one_pass(estimator):
+        labels, scores = estimator.predict_with_proba(X)
+        return _for_all_classes(scores, estimator, present, n_classes), _votes(labels, present)
+    return class_scores(estimator, X, present, n_classes), _votes(estimator.predict(X), present)
+
+
+def _for_all_classes(
+    scores: Floats, estimator: Any, present: Ints, n_classes: int, absent: float = 0.0
+) -> Floats:
     if not np.isfinite(scores).all():
         raise ValueError("The estimator's scores hold NaN or infinity.")
     fitted = np.asarray(getattr(estimator, "classes_", np.arange(len(present))), dtype=int)
     return widen(scores, present[fitted], n_classes, absent)
 
 
-def votes(estimator: Any, X: Floats, present: Ints) -> Ints:
-    return present[np.ravel(estimator.predict(X)).astype(int)]
+def _votes(labels: np.ndarray, present: Ints) -> Ints:
+    return present[np.ravel(labels).astype(int)]
 
 
 @dataclass
@@ -66,9 +83,7 @@ class Classifier:
     def probabilities_from(self, scores: Floats) -> Floats:
         if self.calibrator is None:
             return scores
-        return class_scores(
-            self.calibrator, scores, np.arange(len(self.present)), len(self.present)
-        )
+        return class_scores(self.calibrator, scores, *self._own_classes)
 
     def predict(self, frame: pd.DataFrame) -> Predictions:
         starts = range(0, len(frame), ROWS_AT_ONCE)
@@ -80,7 +95,10 @@ class Classifier:
         return self._calibrated(self.probabilities_from(self._scores(X)))
 
     def _predict_encoded(self, X: Floats) -> Predictions:
-        scores = self._scores(X)
+        if self.operating_point or self.class_weights is not None:
+            scores, votes = self._scores(X), None
+        else:
+            scores, votes = scores_and_votes(self.estimator, X, *self._own_classes)
         own = self.probabilities_from(scores)
         probabilities = self._calibrated(own)
         if self.operating_point:
@@ -88,12 +106,16 @@ class Classifier:
         elif self.class_weights is not None:
             predicted = self.present[(own * self.class_weights).argmax(axis=1)]
         else:
-            predicted = votes(self.estimator, X, self.present)
+            predicted = self.present[votes]
         decisions = widen(scores, self.present, self.n_classes, _NEVER) if self.calibrator else None
         return Predictions(predicted, probabilities, decisions)
 
     def _scores(self, X: Floats) -> Floats:
-        return class_scores(self.estimator, X, np.arange(len(self.present)), len(self.present))
+        return class_scores(self.estimator, X, *self._own_classes)
+
+    @property
+    def _own_classes(self) -> tuple[Ints, int]:
+        return np.arange(len(self.present)), len(self.present)
 
     def _calibrated(self, own: Floats) -> Floats:
         probabilities = widen(own, self.present, self.n_classes)

@@ -12,7 +12,7 @@ from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.capabilities import Settings
 from skewbench.algorithms.scoring import Input, Metric, Predictions, as_metric, merit
 from skewbench.tasks.methods.method import Method
-from skewbench.tasks.model.classifier import class_scores, votes
+from skewbench.tasks.model.classifier import class_scores, scores_and_votes
 from skewbench.tasks.train.pipeline import TrainingData, fit_pipeline
 
 
@@ -52,8 +52,8 @@ def out_of_fold(
             if encoder not in matrices:
                 matrices[encoder] = encoder.transform(data.frame.iloc[held])
             X = matrices[encoder]
-            scores[at, places] = class_scores(estimator, X, fold.present, len(data.classes))
-            predicted[at, places] = votes(estimator, X, fold.present)
+            answers = scores_and_votes(estimator, X, fold.present, len(data.classes))
+            scores[at, places], predicted[at, places] = answers
             are_probabilities &= hasattr(estimator, "predict_proba")
     return OutOfFold(scores, predicted, are_probabilities, time.perf_counter() - started)
 

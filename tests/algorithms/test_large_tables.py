@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -190,3 +191,17 @@ def test_a_precomputed_kernel_stays_exact(small_limits):
 def test_a_bad_parameter_is_named(estimator, params):
     with pytest.raises(ValueError, match=next(iter(params))):
         estimator(**params).fit(*blobs([5, 5]))
+
+
+def test_folds_with_matrices_of_their_own_stay_within_the_memory_budget():
+    X, y = blobs([2000, 1000], spread=2)
+    rows = np.arange(len(y))
+    pairs = [(rows[rows % 3 != at], rows[rows % 3 == at]) for at in range(3)]
+    model = FuzzySVC(probability=True, cv=ReencodedFolds(pairs, lambda _: X.copy()), memory_mb=30)
+    shared = clone(model).set_params(cv=pairs).fit(X, y).predict_proba(X)
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6
+    np.testing.assert_allclose(model.predict_proba(X), shared, atol=1e-3)

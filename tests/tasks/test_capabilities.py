@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -11,12 +12,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from helpers import EVERY_METHOD, claims, evaluated, ingested
+from helpers import EVERY_METHOD, blobs, claims, evaluated, ingested
 from skewbench import algorithms
+from skewbench.algorithms import validation
 from skewbench.algorithms.scoring import METRICS, Metric
 from skewbench.tasks.methods.method import resolve
 from skewbench.tasks.methods.own_code import stored
 from skewbench.tasks.methods.registry import METHODS
+from skewbench.tasks.model.classifier import scores_and_votes
 from skewbench.tasks.study import Splitting, Study
 
 SVM_GRID = {"Cs": [2, 512], "gammas": [0.02, 8], "refine": False}
@@ -145,3 +148,37 @@ def test_an_svm_behind_a_sampler_is_calibrated_to_the_real_shares(workspace):
     method = {"method": "svm", "sampler": "SMOTE", "search": {"C": [1]}}
     result = evaluated(ingested(table.assign(label=y), workspace), method, workspace)
     assert result.mean("log_loss") < 0.35  # the shares alone give 0.325, and even odds 0.69
+
+
+ONE_PASS = [
+    algorithms.AutoImbalanceClassifier(budget=0.1, cv=2, random_state=0),
+    algorithms.FuzzySVC(probability=True),
+    algorithms.WHMBoostClassifier(6, random_state=0),
+    algorithms.SelfPacedEnsembleClassifier(6, random_state=0),
+]
+
+
+@pytest.mark.parametrize("estimator", ONE_PASS, ids=type)
+def test_rows_pass_through_a_costly_estimator_once(estimator, monkeypatch):
+    X, y = blobs([80, 30, 12], spread=3)
+    estimator = clone(estimator).fit(X, y)
+    expected, passes, new_rows = (
+        (estimator.predict_proba(X), estimator.predict(X)),
+        [],
+        validation.new_rows,
+    )
+    monkeypatch.setattr(validation, "new_rows", lambda *given: passes.append(1) or new_rows(*given))
+    np.testing.assert_equal(scores_and_votes(estimator, X, np.arange(3), 3), expected)
+    assert len(passes) == 1
+
+
+@pytest.mark.parametrize("changed", ["predict", "predict_proba"])
+@pytest.mark.parametrize("estimator", ONE_PASS[1:3], ids=type)
+def test_a_subclass_that_answers_in_its_own_way_is_asked_in_that_way(estimator, changed):
+    def backwards(self, X):
+        return getattr(type(estimator), changed)(self, X)[::-1]
+
+    X, y = blobs([80, 30, 12], spread=3)
+    own = type("Own", (type(estimator),), {changed: backwards})(**estimator.get_params()).fit(X, y)
+    expected = own.predict_proba(X), own.predict(X)
+    np.testing.assert_equal(scores_and_votes(own, X, np.arange(3), 3), expected)
