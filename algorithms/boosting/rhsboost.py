@@ -10,6 +10,7 @@ from skewbench.algorithms.boosting.base import BaseResamplingBooster, Strategy, 
 from skewbench.algorithms.boosting.learners import TreeLearner
 from skewbench.algorithms.boosting.tree import Tree
 from skewbench.algorithms.sampling import sizes as plans
+from skewbench.algorithms.sampling.resampler import column_mask
 
 
 def rose(rows: Floats, size: int, is_measure: np.ndarray, rng: np.random.Generator) -> Floats:
@@ -66,8 +67,6 @@ class RHSBoostClassifier(TwoClassesOnly, BaseResamplingBooster):
         self.random_state = random_state
 
     def _strategy(self, X: Floats, labels: Ints, training: np.ndarray) -> Strategy:
-        is_measure = np.ones(X.shape[1], dtype=bool)
-        if (categories := self.categorical_features) is not None and np.size(categories):
-            is_measure[np.asarray(categories)] = False
+        is_measure = ~column_mask(self.categorical_features, X.shape[1])
         tree = _HybridSampleLearner(X, self.max_depth, is_measure)
         return Strategy(plans.unchanged, [({}, lambda number, rng: tree)])

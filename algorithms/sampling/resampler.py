@@ -44,7 +44,7 @@ class Resampler:
     ) -> None:
         self._neighbourhood = max(neighbourhood or len(rows), 2 * k_neighbors + 2)
         self._X, self._k_neighbors = np.require(X, requirements=["C", "W"]), k_neighbors
-        self._is_categorical = _column_mask(categorical, X.shape[1])
+        self._is_categorical = column_mask(categorical, X.shape[1])
         self._labels, self._members = labels, rows[np.argsort(labels[rows], kind="stable")]
         self.sizes = np.unique(labels[rows], return_counts=True)[1]
         self._starts = np.cumsum(self.sizes) - self.sizes
@@ -133,7 +133,7 @@ def _nearest(points: Floats, count: int) -> Ints:
     return map_rows(lambda some: query(some)[1][:, 1:], points, 1, size)
 
 
-def _column_mask(columns: ArrayLike | None, n_features: int) -> np.ndarray:
+def column_mask(columns: ArrayLike | None, n_features: int) -> np.ndarray:
     mask = np.zeros(n_features, dtype=bool)
     try:
         if columns is not None and np.size(columns):

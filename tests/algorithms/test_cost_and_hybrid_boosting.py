@@ -82,3 +82,8 @@ def test_each_bag_is_balanced_even_with_a_tiny_class(make, rare):
     shares = [bag[-1].tree_.value[0, 0] for bag in model.estimators_]
     assert all(each.tolist() in ([0.5, 0.5], [1.0]) for each in shares)
     assert (model.predict_proba(X[y == 1])[:, 1] > 0.3).all()
+
+
+def test_rhsboost_names_a_category_column_that_is_not_there():
+    with pytest.raises(ValueError, match="column numbers below 2"):
+        RHSBoostClassifier(categorical_features=[2]).fit([[0, 1], [1, 0], [2, 1]], [0, 0, 1])
