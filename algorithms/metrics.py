@@ -4,6 +4,8 @@ A class with no true rows does not count in any average. Equation numbers are th
 multi-class WHMBoost paper.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -44,6 +46,25 @@ def hand_till(truth: Ints, columns: Floats) -> float:
         below = (own.searchsorted(column, "left") + own.searchsorted(column, "right")) / 2
         total += ((1 - below / len(own)) / sizes[truth])[truth != label].sum()
     return float(total / (len(present) * (len(present) - 1)))
+
+
+def odds_auc(truth: Ints, logits: Floats) -> float:
+    """The mean over pairs of classes of the AUC of the difference between their two logits.
+
+    Weighting the classes only shifts those differences, so unlike MAUC it is left unchanged.
+    """
+    sizes = np.bincount(truth, minlength=logits.shape[1])
+    present, total = np.flatnonzero(sizes), 0.0
+    for label in present[:-1]:
+        own, is_later = logits[truth == label], truth > label
+        rivals, rows = truth[is_later], np.flatnonzero(is_later)
+        # Complex numbers sort by their real part first, so one search serves every rival class.
+        gaps = np.sort(own[:, [label]] - own, axis=0)
+        gaps = (np.arange(len(sizes)) + 1j * gaps).ravel(order="F")
+        theirs = rivals + 1j * (logits[rows, label] - logits[rows, rivals])
+        places = (gaps.searchsorted(theirs, "left") + gaps.searchsorted(theirs, "right")) / 2
+        total += ((rivals + 1 - places / len(own)) / sizes[rivals]).sum()
+    return float(total / math.comb(len(present), 2))
 
 
 def confusion(truth: Ints, predicted: Ints, n_classes: int) -> Ints:

@@ -37,6 +37,12 @@ class Predictions:
     def ranking_scores(self) -> Floats:
         return self.probabilities if self.decisions is None else self.decisions
 
+    @property
+    def logits(self) -> Floats:
+        if self.decisions is not None:
+            return self.decisions
+        return np.log(np.maximum(self.probabilities, np.finfo(float).tiny, dtype=float))
+
 
 @dataclass(frozen=True)
 class LabelledPredictions:
@@ -104,6 +110,13 @@ METRICS = {
         "MAUC",
         "The area under the ROC curve, averaged over pairs of classes (Hand and Till).",
         lambda m: metrics.hand_till(m.truth, m.predictions.ranking_scores),
+        reads=Input.RANKING,
+    ),
+    "odds_auc": Metric(
+        "odds AUC",
+        "The AUC of one class's odds against another's, averaged over pairs of classes. Unlike "
+        "MAUC, it does not change with how a method weights the classes.",
+        lambda m: metrics.odds_auc(m.truth, m.predictions.logits),
         reads=Input.RANKING,
     ),
     "mmcc": Metric(
@@ -182,6 +195,10 @@ METRICS = {
         reads=Input.PROBABILITIES,
     ),
 }
+
+
+# With two classes, these say what `mauc` and `mcc` do.
+NEEDING_MORE_CLASSES = ("odds_auc", "mmcc")
 
 
 def as_metric(metric: str | Metric) -> Metric:

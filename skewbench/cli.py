@@ -204,7 +204,11 @@ def _study_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--methods", type=_names, metavar="A,B", help="built-in, or file.py:Name")
     group.add_argument("--datasets", type=_names, metavar="A,B")
     group.add_argument("--control", metavar="METHOD", help="test against this; default: the best")
-    group.add_argument("--metric", metavar="NAME", help="picks the winner; default: mauc")
+    group.add_argument(
+        "--metric",
+        metavar="NAME",
+        help="picks the winner; default: mauc, or odds_auc past two classes",
+    )
     group.add_argument("--repeats", type=_count, metavar="N")
     group.add_argument("--seed", type=int, metavar="N")
     group.add_argument("--test", type=Path, metavar="FILE", help="score the model on it at the end")

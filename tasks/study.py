@@ -262,7 +262,9 @@ class Study(_Strict):
         default=None, description="By default, to suit the data's size."
     )
     metric: str = Field(
-        default="mauc", description="The metric that picks the winner; or file.py:function."
+        default="",
+        description="The metric that picks the winner, or file.py:function. "
+        "By default mauc; or, with more than two classes, odds_auc.",
     )
     own_metric: str | None = Field(
         default=None, pattern=":", description="A file.py:function to report beside the others."
@@ -374,7 +376,7 @@ class Study(_Strict):
     @model_validator(mode="after")
     def _known_metric(self) -> Self:
         known = [*METRICS, *filter(None, [self.own_metric_name])]
-        if self.metric not in known:
+        if self.metric and self.metric not in known:
             raise unknown("metric", self.metric, known)
         return self
 

@@ -69,7 +69,7 @@ class InProcess:
 
 
 def evaluated(dataset, method, workspace, repeats=2, executor=None, **settings):
-    study = Study(datasets=["glass"], methods=[method], **settings)
+    study = Study(datasets=["glass"], methods=[method], **{"metric": "mauc"} | settings)
     splits = draw_splits(dataset, study.splitting or Splitting(repeats=repeats), 0, workspace)
     (work,) = assignments(study, [dataset], {dataset.name: splits}, workspace)
     training = Trainer(workspace, executor or InProcess(), False, lambda: None).train(work)

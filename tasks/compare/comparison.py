@@ -25,7 +25,8 @@ from skewbench.tasks.compare.verdict import verdict
 from skewbench.tasks.records.training import Splits
 
 # What guessing scores, whatever the classes. Other metrics are judged by the first that is there.
-CHANCE_LEVELS = {"mauc": 0.5, "auc": 0.5, "roc_auc": 0.5, "mcc": 0.0, "mmcc": 0.0, "kappa": 0.0}
+CHANCE_LEVELS = dict.fromkeys(["mauc", "odds_auc", "auc", "roc_auc"], 0.5)
+CHANCE_LEVELS |= dict.fromkeys(["mcc", "mmcc", "kappa"], 0.0)
 
 
 @dataclass(frozen=True)

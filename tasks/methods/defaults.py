@@ -1,4 +1,4 @@
-"""The methods and splits for a study that names none. They fit themselves to the data's size."""
+"""The metric, methods and splits for a study that names none. They fit themselves to the data."""
 
 import math
 
@@ -19,6 +19,7 @@ def with_defaults(study: Study, datasets: list[Dataset]) -> Study:
     from skewbench.tasks.methods.study_metrics import study_metrics  # it brings scikit-learn
 
     rows = max(dataset.rows for dataset in datasets)
+    study = study.model_copy(update={"metric": study.metric or _metric(datasets)})
     own = study_metrics(study).get(study.own_metric_name)
     return validated(
         dict(study)
@@ -35,6 +36,11 @@ def with_repeats(splitting: Splitting | None, repeats: int) -> dict[str, object]
     if splitting:
         return dict(splitting) | {"repeats": repeats, "limit": None}
     return {"kind": "kfold", "repeats": math.ceil(repeats / _FOLDS), "limit": repeats}
+
+
+def _metric(datasets: list[Dataset]) -> str:
+    """Past two classes, MAUC favours methods that weight the classes over equally good ones."""
+    return "mauc" if all(len(each.classes) == 2 for each in datasets) else "odds_auc"
 
 
 def _splitting(rows: int) -> Splitting:

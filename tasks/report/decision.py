@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skewbench.algorithms.scoring import NEEDING_MORE_CLASSES
 from skewbench.tasks.decide import wording
 from skewbench.tasks.records.advice import Advice, CalibrationBin, Check, TradeOffPoint
 from skewbench.tasks.records.dataset import Dataset
@@ -71,8 +72,8 @@ def scores_table(check: Check, name: str = "") -> Table:
     )
     table = Table(name, caption, ["Metric", "Score", "Expected", "Interval", ""])
     for metric, score in check.metrics.items():
-        if metric == "mmcc" and len(check.classes) == 2:
-            continue  # it is MCC
+        if metric in NEEDING_MORE_CLASSES and len(check.classes) == 2:
+            continue
         ends = check.expected.get(metric)
         interval = words("{:.3f} to {:.3f}".format(*ends) if ends else "")
         figures = number(score), number(check.usual.get(metric)), interval

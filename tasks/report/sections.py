@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skewbench.algorithms.metrics import at_sizes
-from skewbench.algorithms.scoring import METRICS, Metric
+from skewbench.algorithms.scoring import METRICS, NEEDING_MORE_CLASSES, Metric
 from skewbench.tasks.compare.champions import model_lines
 from skewbench.tasks.compare.results import Comparison, Design
 from skewbench.tasks.compare.standings import Standings, is_binary
@@ -60,9 +60,8 @@ def scores_page(
 def run_page(run: Run, found: Standings) -> Page:
     ranked = [each for each in run.evaluations if each.training.ranked and each.scores]
     scores, planned = score_table(ranked), {e.training.dataset: e.scorable for e in ranked}
-    # With two classes, MMCC is MCC.
-    twin = "mmcc" if is_binary(run) and run.study.metric != "mmcc" else None
-    shown = {name: each for name, each in found.comparisons.items() if name != twin}
+    twins = {*NEEDING_MORE_CLASSES} - {run.study.metric} if is_binary(run) else set()
+    shown = {name: each for name, each in found.comparisons.items() if name not in twins}
     alone, study = {name: each.comparison for name, each in found.winners.items()}, run.study
     page = scores_page(study.name, scores, shown, study.rope, planned, alone, study_metrics(study))
     page.subtitle += f" \u00b7 {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(run.started))}"

@@ -10,6 +10,12 @@ from skewbench.algorithms.metrics import gmean, mauc, mmcc
 from skewbench.algorithms.scoring import METRICS, LabelledPredictions, Predictions
 
 
+def odds_auc_by_pairs(y, logits):
+    pairs = [(a, b, np.isin(y, [a, b])) for a, b in combinations(np.unique(y), 2)]
+    gaps = [(y[rows] == a, logits[rows, a] - logits[rows, b]) for a, b, rows in pairs]
+    return np.mean([sklearn.roc_auc_score(*each) for each in gaps])
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_every_metric_matches_its_reference(seed):
     rng, n_classes = np.random.default_rng(seed), 2 + seed % 3
@@ -21,6 +27,7 @@ def test_every_metric_matches_its_reference(seed):
     pairs = (np.isin(y, pair) & np.isin(guess, pair) for pair in combinations(range(n_classes), 2))
     expected = {
         "mauc": sklearn.roc_auc_score(y, scores, multi_class="ovo"),
+        "odds_auc": odds_auc_by_pairs(y, np.log(p)),
         "mmcc": np.mean([sklearn.matthews_corrcoef(y[rows], guess[rows]) for rows in pairs]),
         "mcc": sklearn.matthews_corrcoef(y, guess),
         "gmean": imblearn.geometric_mean_score(y, guess),
@@ -40,6 +47,25 @@ def test_every_metric_matches_its_reference(seed):
     names = np.array(list("abcd"))
     assert mauc(names[y], scores) == pytest.approx(expected["mauc"])
     assert mmcc(names[y], names[guess]) == pytest.approx(expected["mmcc"])
+
+
+def odds_auc_of(y, probabilities, decisions=None):
+    predictions = Predictions(np.argmax(probabilities, 1), np.array(probabilities), decisions)
+    return METRICS["odds_auc"].score(LabelledPredictions(np.array(y), predictions, None))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_odds_auc_ignores_class_weights_and_absent_classes(seed):
+    rng = np.random.default_rng(seed)
+    y, p = rng.choice([0, 2, 3, 5], 200), rng.dirichlet(np.ones(7), 200)
+    weighted = p * rng.lognormal(size=7)
+    found = odds_auc_of(y, p), odds_auc_of(y, weighted / weighted.sum(axis=1, keepdims=True))
+    assert found == pytest.approx([odds_auc_by_pairs(y, np.log(p))] * 2)
+    assert odds_auc_of(y, p, decisions=p) == pytest.approx(odds_auc_by_pairs(y, p))
+
+
+def test_odds_auc_ranks_shares_of_votes_that_are_zero():
+    assert odds_auc_of([0, 0, 1, 1], [[1, 0, 0], [0, 0, 1], [0.5, 0, 0.5], [0, 1, 0]]) == 0.75
 
 
 def test_mauc_counts_only_the_pairs_present():

@@ -29,7 +29,8 @@ AWKWARD = ["λ-boost (k ≥ 3) at 50% & more_", "/home/me/a.py:Model", "Лес �
 
 def invented_run(datasets, methods, **fields):
     """A sampler adds its worth, a swept k takes 0.02 k, and noise hurts `knn` alone."""
-    study = validated({"datasets": datasets, "methods": methods, "suite": "keel"} | fields)
+    given = {"datasets": datasets, "methods": methods, "suite": "keel", "metric": "mauc"}
+    study = validated(given | fields)
     rng, records, evaluations = np.random.default_rng(0), [], []
     for data in study.datasets:
         counts = look_up(data.catalogue, "keel").counts if data.catalogue else {"a": 9, "b": 1}
