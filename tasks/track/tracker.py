@@ -57,6 +57,8 @@ class Tracker:
         # The default of seven retries would stall a run for minutes when the server is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
+        # It would print the server's address, password and all, as each child ends.
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
         logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # its errors are raised too
         with workspace.lock("mlflow"):  # two processes must not set up one store
             if self._is_own:

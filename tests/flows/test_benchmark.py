@@ -216,7 +216,7 @@ def test_one_call_from_a_data_frame(prefect_api, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_path):
+def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     uri = f"http://me:hunter2@127.0.0.1:{port}"
@@ -232,6 +232,7 @@ def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_pat
         wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
         second = benchmark(study("logistic"), jobs=1)
         assert second.trials["reused"] == 3 and not second.warnings
+        assert uri.partition("@")[2] not in capsys.readouterr().out
         runs = mlflow.MlflowClient(uri).search_runs(["1"])
         assert [run.info.status for run in runs] == ["FINISHED"] * 4
     finally:
