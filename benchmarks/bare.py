@@ -31,7 +31,7 @@ def main() -> None:
         ]
     fields = {"datasets": plan.datasets, "splits": plan.splits, "evaluations": evaluations}
     run = Run(
-        id="bare", study=study, started=0, versions=versions("skewbench"), tracker="", **fields
+        id="bare", study=plan.study, started=0, versions=versions("skewbench"), tracker="", **fields
     )
     found = standings(run)
     run = crown(run, found.winners, None, workspace)
