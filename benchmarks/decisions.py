@@ -3,12 +3,15 @@
 It needs the larger public tables, under large/ in SKEWBENCH_DATA_DIR.
 """
 
+import multiprocessing
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -30,18 +33,19 @@ from skewbench.tasks.train.plan import make_plan
 from skewbench.tasks.train.trials import Trainer
 from skewbench.tasks.workspace import Workspace
 
-_TABLES = (
-    "vehicle-claims",
-    "machine-failure",
-    "telco-churn",
-    "bank-marketing",
-    "annthyroid",
-    "wilt",
-)
+# Where a model makes few errors, a handful of rows decide the least cost, so it takes more halves.
+_HALVES_BY_TABLE = {
+    "vehicle-claims": 6,
+    "machine-failure": 30,
+    "telco-churn": 6,
+    "bank-marketing": 6,
+    "annthyroid": 30,
+    "wilt": 30,
+}
 _METHODS = ("balanced-forest", "rusboost", "hist-gb", "auto")
 _MOST_TRAINING_ROWS = 10_000
 _MISS = 20  # its cost, in false alarms
-_HALVES_FOR_DECISIONS, _HALVES_FOR_DECAY = 6, 20
+_HALVES_FOR_DECAY = 20
 
 
 class _InProcess:
@@ -69,7 +73,7 @@ def _tables() -> Iterator[tuple[str, pd.DataFrame, str]]:
     if not folder.is_dir():
         print("\nSkipped: SKEWBENCH_DATA_DIR has no folder large/.")
         return
-    for name in _TABLES:
+    for name in _HALVES_BY_TABLE:
         spec = large_table(name)
         path = Path(str(spec.path))
         is_text = path.suffix == ".gz"
@@ -105,30 +109,49 @@ def _on_a_half(table: pd.DataFrame, target: str, method: str, seed: int) -> Iter
 
 
 def decisions() -> None:
-    columns = (
-        "Sum / count",
-        "Uncalibrated",
-        "Log loss",
-        "Uncalibrated",
-        "Flagged at 5%",
-        "Cost / least",
-        "If exactly calibrated",
-        "Explaining",
-    )
-    heading("On the unseen half", "Table", "Method", "Half", *columns)
-    found = []
-    for name, table, target in _tables():
-        for method, seed in product(_METHODS, range(_HALVES_FOR_DECISIONS)):
-            with _on_a_half(table, target, method, seed) as trained:
-                found.append(_measured(trained, target))
-            show(name, method, str(seed), *(f"{each:.4f}" for each in found[-1]))
-    for title, summary in (
-        {"Least": np.min, "Mean": np.mean, "Most": np.max}.items() if found else ()
-    ):
-        show(title, "", "", *(f"{each:.4f}" for each in summary(found, axis=0)))
+    found = {}
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        for name, table, target in _tables():
+            print(f"Training on {_HALVES_BY_TABLE[name]} halves of {name}.", file=sys.stderr)
+            cases = [*product(_METHODS, range(_HALVES_BY_TABLE[name]))]
+            rows = pool.starmap(partial(_measured_on_a_half, table, target), cases, chunksize=1)
+            found[name] = pd.DataFrame(rows, pd.MultiIndex.from_tuples(cases))
+    if found:
+        _summarise(pd.concat(found, names=["table", "method", "half"]))
 
 
-def _measured(trained: _Trained, target: str) -> list[float]:
+def _summarise(models: pd.DataFrame) -> None:
+    """Every table counts alike in a mean, however many halves it has."""
+    means = models.groupby(["table", "method"], sort=False).mean()
+    heading("On the unseen half", "Table", "Method", *models.columns)
+    rows = {
+        **dict(means.iterrows()),
+        **{("Mean", method): part.mean() for method, part in means.groupby("method")},
+        ("Mean", "all"): means.mean(),
+        ("Least of any model", "all"): models.min(),
+        ("Most of any model", "all"): models.max(),
+    }
+    for names, row in rows.items():
+        show(*names, *(f"{each:.4f}" for each in row))
+    # The methods share their halves, and so their luck.
+    errors = models["Cost / least"].groupby(["table", "half"]).mean().groupby("table").sem()
+    print(f"\nThe mean cost's standard error is {np.linalg.norm(errors) / len(errors):.4f}.")
+    for what, holds in {
+        "sum to within 15% of the count": models["Sum / count"].between(0.85, 1.15),
+        "have no worse a log loss": models["Log loss"] <= models["Log loss, uncalibrated"],
+        "flag 4 to 6%": models["Flagged at 5%"].between(0.04, 0.06),
+    }.items():
+        print(f"Of the {len(models)} models, {holds.sum()} {what}.")
+
+
+def _measured_on_a_half(
+    table: pd.DataFrame, target: str, method: str, seed: int
+) -> dict[str, float]:
+    with _on_a_half(table, target, method, seed) as trained:
+        return _measured(trained, target)
+
+
+def _measured(trained: _Trained, target: str) -> dict[str, float]:
     model, held_out = trained.model, trained.experience.held_out
     assert model.card is not None
     positive, new = int(model.card.expectation.positive or 0), model.read(trained.unseen)
@@ -148,14 +171,18 @@ def _measured(trained: _Trained, target: str) -> list[float]:
     drawn = np.random.default_rng(0).random((50, len(truth))) < chances
     few = model.read(trained.unseen.sample(10_000, replace=True, random_state=0))
     plain, explained = (timed(lambda n=n: model.answer(few, n_reasons=n), 0.2)[0] for n in (0, 3))
-    return [
-        *(each[:, positive].sum() / is_positive.sum() for each in both),
-        *(log_loss(truth, each) for each in both),
-        (reviewed == positive).mean(),
-        _cost_over_least(chances, is_flagged, is_positive),
-        float(np.mean([_cost_over_least(chances, is_flagged, each) for each in drawn])),
-        explained / plain,
-    ]
+    return {
+        "Sum / count": chances.sum() / is_positive.sum(),
+        "Sum / count, uncalibrated": both[1][:, positive].sum() / is_positive.sum(),
+        "Log loss": log_loss(truth, both[0]),
+        "Log loss, uncalibrated": log_loss(truth, both[1]),
+        "Flagged at 5%": (reviewed == positive).mean(),
+        "Cost / least": _cost_over_least(chances, is_flagged, is_positive),
+        "If exactly calibrated": float(
+            np.mean([_cost_over_least(chances, is_flagged, each) for each in drawn])
+        ),
+        "Explaining / predicting": explained / plain,
+    }
 
 
 def _cost_over_least(chances: np.ndarray, is_flagged: np.ndarray, is_positive: np.ndarray) -> float:
