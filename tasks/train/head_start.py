@@ -5,15 +5,13 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
-from typing import Self
 
 from skewbench.tasks.methods.method import Method
 from skewbench.tasks.study import Study
 from skewbench.tasks.train.estimate import estimate
 from skewbench.tasks.train.job import prepare_for
 from skewbench.tasks.train.plan import Plan, start_executor
-from skewbench.tasks.workers.executor import Executor
+from skewbench.tasks.workers.executor import Executor, NoWork
 from skewbench.tasks.workspace import Workspace
 
 # Flow parameters must be data, so it cannot be one.
@@ -37,24 +35,9 @@ def executor_for(study: Study, jobs: int | None, dask: str | None) -> Executor:
 
 
 @dataclass(frozen=True)
-class _Preparing:
-    """Work that does nothing once it is prepared."""
-
+class _Preparing(NoWork):
     method: Method
-
-    @property
-    def files(self) -> list[Path]:
-        return []
-
-    def moved_to(self, folder: Path) -> Self:
-        return self
 
     def prepare(self, on_compiling: Callable[[], None]) -> None:
         prepare_for(self.method, on_compiling)
         import_module("skops.io")  # to save a model
-
-    def run(self) -> None:
-        pass
-
-    def failed(self, cause: str) -> None:
-        pass

@@ -21,6 +21,26 @@ class Work(Protocol):
     def failed(self, cause: str) -> Any: ...
 
 
+class NoWork:
+    """Once it is done, its worker has started."""
+
+    @property
+    def files(self) -> list[Path]:
+        return []
+
+    def moved_to(self, folder: Path) -> Self:
+        return self
+
+    def prepare(self, on_compiling: Callable[[], None]) -> None:
+        pass
+
+    def run(self) -> None:
+        pass
+
+    def failed(self, cause: str) -> None:
+        pass
+
+
 @dataclass(frozen=True)
 class Limits:
     seconds: float

@@ -61,7 +61,7 @@ class Worker:
             self._scratch.cleanup()
 
     def _live_process(self) -> subprocess.Popen:
-        """It starts with its first fit, since a rerun may need none."""
+        """It starts with its first work, since a rerun may need none."""
         self._check_open()
         if self._child is None or self._child.process.poll() is not None:
             self._stop()

@@ -1,5 +1,8 @@
 """What spares a run its waiting: an early start, and figures that are kept."""
 
+import os
+from concurrent.futures import wait
+from contextlib import closing
 from functools import partial
 
 import psutil
@@ -11,6 +14,8 @@ from skewbench.tasks.study import Study
 from skewbench.tasks.train.head_start import executor_for, head_start
 from skewbench.tasks.train.plan import make_plan
 from skewbench.tasks.train.trials import Trainer
+from skewbench.tasks.workers.executor import Limits, NoWork
+from skewbench.tasks.workers.local import LocalExecutor
 
 
 def workers():
@@ -28,6 +33,16 @@ def test_workers_start_ahead_only_if_there_is_something_to_fit(workspace):
         assert workers() == early
     with head_start(plan, workspace, jobs=1, fresh=False):
         assert not workers()
+
+
+def test_no_fit_waits_for_a_worker_to_start_while_another_is_idle(tmp_path, monkeypatch):
+    (library := tmp_path / "library.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with closing(LocalExecutor(2, Limits(60, None), "library")) as executor:
+        executor.submit(NoWork()).result()
+        library.write_text("import time; time.sleep(600)")  # the second worker never starts
+        futures = [executor.submit(NoWork()) for _ in range(5)]
+        assert not wait(futures, timeout=20).not_done
 
 
 def test_a_figure_is_drawn_again_only_if_its_inputs_change(tmp_path, monkeypatch):
