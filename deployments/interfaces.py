@@ -36,7 +36,7 @@ def interfaces(
             troubles.append(str(error))
 
     def start_mlflow() -> None:
-        from skewbench.tasks.track.tracker import tracking
+        from skewbench.tasks.track.steps import tracking
 
         meanwhile()
         with unless_mlflow_fails():
@@ -52,7 +52,7 @@ def interfaces(
         from prefect.settings import PREFECT_UI_URL
 
         from skewbench.flows.prefect_records import close_dead_flow_runs, link_to_mlflow
-        from skewbench.tasks.track.tracker import tracking
+        from skewbench.tasks.track.steps import tracking
 
         prefect = without_passwords(PREFECT_UI_URL.value() or api)
         close_dead_flow_runs(workspace)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing.pool import AsyncResult
 from pathlib import Path
 from uuid import UUID
 
@@ -15,22 +16,18 @@ from prefect.states import Cancelled
 from skewbench.flows.prefect_records import (
     close_dead_flow_runs,
     close_task_runs,
-    link_to_mlflow,
     wait_until_recorded,
 )
 from skewbench.flows.progress import Progress
+from skewbench.flows.tracking import Tracking
 from skewbench.flows.watch import Watch
 from skewbench.tasks.compare.standings import Standings
-from skewbench.tasks.errors import TrackingFailed
-from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run, Summary
 from skewbench.tasks.records.scores import Evaluation
 from skewbench.tasks.report.failures import failure_lines
-from skewbench.tasks.stage import quoted
 from skewbench.tasks.study import Study
 from skewbench.tasks.track.location import tracker_id, without_passwords
-from skewbench.tasks.track.task import abandon, track
-from skewbench.tasks.track.view import Page
+from skewbench.tasks.track.task import abandon
 from skewbench.tasks.train.estimate import estimate, in_words
 from skewbench.tasks.train.head_start import executor_for
 from skewbench.tasks.train.plan import Plan
@@ -49,8 +46,7 @@ class LiveRun:
     executor: Executor
     progress: Progress
     watch: Watch
-    page: Page | None = None  # in MLflow
-    trouble: str | None = None  # with MLflow
+    tracking: Tracking
 
     def begin(self, plan: Plan, fresh: bool) -> None:
         libraries = {name: v for each in plan.work for name, v in each.libraries.items()}
@@ -66,20 +62,10 @@ class LiveRun:
         self.watch.show_progress(words)
         self.progress.start(plan, words)
 
-    def track(self, dataset: Dataset | None = None) -> None:
-        """Bring MLflow up to date. If it fails, the run goes on and tries again at its end."""
-        if self.trouble and not self.run.finished:
-            return
-        what = dataset.name if dataset else "the report" if self.run.finished else "the start"
-        try:
-            page = track(what, quoted(self.run), self.workspace, dataset)
-        except TrackingFailed as failed:
-            self.trouble = f"{failed} A later run will log this one."
-            return
-        if page != self.page:
-            link_to_mlflow({self.run.id: page})
+    def wait_for_mlflow(self, step: AsyncResult[None]) -> None:
+        step.get()
+        if page := self.tracking.page:
             self._record(mlflow_url=page.url)
-        self.page, self.trouble = page, None
 
     def add(self, evaluations: list[Evaluation]) -> None:
         """Keep them in the study's order, whatever order they finished in."""
@@ -103,18 +89,19 @@ class LiveRun:
     def summarise(self, standings: Standings, out: Path) -> Summary:
         run, trainings = self.run, [each.training for each in self.run.evaluations]
         fits = [fit for each in trainings for fit in each.fits]
+        page, trouble = self.tracking.page, self.tracking.trouble
         return Summary(
             study=run.study.name,
             verdict=standings.comparisons[run.study.metric].verdict,
             metric=run.study.metric,
             trials=run.trial_counts,
             failures=failure_lines(run),
-            warnings=[self.trouble] if self.trouble else [],
+            warnings=[trouble] if trouble else [],
             changes=run.changes,
             models=run.models,
             report=out.resolve() / "report.html",
             prefect_flow_run_id=run.id,
-            mlflow_run_id=self.page.run if self.page else None,
+            mlflow_run_id=page.run if page else None,
             versions=run.versions,
             seconds={
                 "flow": time.time() - run.started,
@@ -127,7 +114,8 @@ class LiveRun:
         with suppress(OSError):
             self._record(stopped=time.time())
         status = "FAILED" if isinstance(error, Exception) else "KILLED"
-        page = None if self.trouble else self.page
+        self.tracking.close()
+        page = None if self.tracking.trouble else self.tracking.page
         with suppress(Exception):
             if self.watch.was_deleted:
                 return abandon.fn(page, status, self.workspace)
@@ -161,10 +149,11 @@ def live_run(
         workspace.lock(run.id),
         closing(executor_for(study, jobs, dask)) as executor,
         closing(Watch(UUID(run.id), progress, executor.close)) as watch,
+        closing(Tracking(workspace)) as tracking,
     ):
         with workspace.lock("pruning"):
             workspace.save_run(run)
-        live = LiveRun(run, workspace, executor, progress, watch)
+        live = LiveRun(run, workspace, executor, progress, watch, tracking)
         try:
             close_dead_flow_runs(workspace)
             yield live

@@ -64,18 +64,19 @@ def benchmark(
         live.begin(plan, fresh)
 
         with training(plan.work, live, fresh) as trained:
-            live.track()
+            opened = live.tracking.log(live.run)
             for dataset, trainings in trained:
                 live.add(
                     score(dataset, plan.splits[dataset.name], trainings, store, quoted(plan.study))
                 )
-                live.track(dataset)
+                live.tracking.log(live.run, dataset)
+            live.wait_for_mlflow(opened)  # the report links to its page
             run, standings = compare(quoted(live.run), store)
             run = decide(quoted(run), quoted(plan.work))
 
         report(quoted(run), quoted(standings), store)
         live.finish(run)
-        live.track()
+        live.wait_for_mlflow(live.tracking.log(live.run))
         summary = live.summarise(standings, folder).model_copy(
             update={"advice": run.advice, "champion_checks": run.champion_checks}
         )

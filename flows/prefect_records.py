@@ -22,8 +22,7 @@ from prefect.settings import PREFECT_API_URL
 from prefect.states import Crashed, State
 
 from skewbench.tasks.records.run import RunHeading
-from skewbench.tasks.track.addresses import address_of
-from skewbench.tasks.track.view import Page
+from skewbench.tasks.track.addresses import Page, address_of
 from skewbench.tasks.workspace import Workspace
 
 FLOW_NAME = "benchmark"

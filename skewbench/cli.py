@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from skewbench.tasks.errors import InputError, printable
-from skewbench.tasks.processes import collect_garbage_rarely
+from skewbench.tasks.processes import collect_garbage_rarely, importing
 
 SUCCESS, TRIALS_FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
@@ -31,7 +31,9 @@ def program() -> int:
 def main(argv: list[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     try:
-        return import_module(f"skewbench.commands.{options.command}").main(options)
+        with importing():
+            command = import_module(f"skewbench.commands.{options.command}")
+        return command.main(options)
     except KeyboardInterrupt:
         return _stop("Interrupted. Finished trials are kept.", INTERRUPTED)
     except InputError as error:

@@ -4,13 +4,26 @@ import gc
 import os
 import signal
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
 def collect_garbage_rarely() -> None:
     """For processes of our own. At the default rate, collecting is a fifth of the imports' time."""
     gc.set_threshold(50_000)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """For processes of our own. What imports make stays, so the collector need never see it."""
+    gc.collect()  # or garbage would be frozen too
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class SupervisedProcess:

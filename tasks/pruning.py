@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from skewbench.tasks.errors import InputError, TrackingFailed
 from skewbench.tasks.records.run import RunHeading
-from skewbench.tasks.track.forgetting import forget_pruned
 from skewbench.tasks.track.location import OWN_STORE, tracker_id
 from skewbench.tasks.workspace import Workspace
 
@@ -20,7 +19,7 @@ _OUR_FILE = re.compile(r"\.?[0-9a-f]{32}\.(parquet|npz|zip|draft)")
 class Pruned(NamedTuple):
     runs: int
     megabytes: float
-    was_complete: bool  # False if a live run meant that trials and tables had to stay
+    was_complete: bool  # False if a live run meant that all but records and reports had to stay
     trouble: str | None  # with MLflow
 
 
@@ -40,15 +39,23 @@ def prune(workspace: Workspace, keep: int) -> Pruned:
         # A run that has not finished has trials that no record names yet.
         latest = {run.study: run for run in remaining}.values()
         unfinished_since = min((run.started for run in latest if not run.finished), default=None)
-        if not live:
-            _remove_unused(workspace, [run.id for run in remaining], unfinished_since)
         trouble = None
-        try:  # last, since a full disk would stop it
-            if tracker_id(workspace) == OWN_STORE and workspace.mlflow_store.exists():
-                forget_pruned(workspace)
-        except TrackingFailed as failed:
-            trouble = str(failed)
+        if not live:  # which could be about to reuse a trial, or a model in MLflow
+            _remove_unused(workspace, [run.id for run in remaining], unfinished_since)
+            trouble = _forget_in_mlflow(workspace)  # last, since a full disk would stop it
         return Pruned(len(old), (before - _size(workspace.root)) / 1e6, not live, trouble)
+
+
+def _forget_in_mlflow(workspace: Workspace) -> str | None:
+    """What went wrong, if anything."""
+    from skewbench.tasks.track.forgetting import forget_pruned  # which imports MLflow
+
+    try:
+        if tracker_id(workspace) == OWN_STORE and workspace.mlflow_store.exists():
+            forget_pruned(workspace)
+    except TrackingFailed as failed:
+        return str(failed)
+    return None
 
 
 def _kept(workspace: Workspace, runs: list[RunHeading], keep: int) -> set[str]:

@@ -74,9 +74,9 @@ class Workspace:
         return self.root / "mlflow.db"
 
     @property
-    def figures(self) -> Path:
-        """The latest that were drawn."""
-        return self.root / "drawn"
+    def kept(self) -> Path:
+        """The latest comparisons and figures."""
+        return self.root / "kept"
 
     def table(self, digest: str) -> Path:
         return self.root / "datasets" / f"{digest}.parquet"

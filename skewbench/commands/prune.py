@@ -14,7 +14,7 @@ def main(options: Namespace) -> int:
     pruned = prune(Workspace.open(options.workspace), options.keep_runs)
     say(f"Deleted {pruned.runs} runs, and freed {max(pruned.megabytes, 0):,.1f} MB.")
     if not pruned.was_complete:
-        say("A run is under way, so trials and tables were left for next time.")
+        say("A run is under way, so trials, tables and MLflow's runs were left for next time.")
     if pruned.trouble:
         say(pruned.trouble, "red")
     return int(bool(pruned.trouble))

@@ -15,8 +15,10 @@ from skewbench.commands.terminal import say
 from skewbench.deployments.session import prefect_session
 from skewbench.tasks.folders import out_folder
 from skewbench.tasks.ingest.catalogue import look_up
+from skewbench.tasks.processes import importing
 from skewbench.tasks.records.run import Summary
 from skewbench.tasks.study import Study
+from skewbench.tasks.track import scribe
 from skewbench.tasks.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -32,8 +34,8 @@ def main(options: Namespace) -> int:
         return dry_run.show(study, options)
     with (
         showing_progress() as display,
-        ExitStack() as workers,
-        prefect_session(options.workspace, meanwhile=lambda: _get_ready(study, options, workers)),
+        ExitStack() as processes,
+        prefect_session(options.workspace, meanwhile=lambda: _get_ready(study, options, processes)),
     ):
         summary = _run(study, out, options, display)
     if summary is None:
@@ -56,19 +58,19 @@ def _plan(study: Study, options: Namespace) -> Plan:
     return make_plan(study, Workspace.open(options.workspace), options.data_dir)
 
 
-def _get_ready(study: Study, options: Namespace, workers: ExitStack) -> None:
+def _get_ready(study: Study, options: Namespace, processes: ExitStack) -> None:
     """What can be done on other cores while the server starts on one."""
-    from skewbench.tasks.train.head_start import head_start
+    with importing():
+        from skewbench.tasks.train.head_start import head_start
 
     workspace = Workspace.open(options.workspace)
     if _needs_no_download(study):
         plan = _plan(study, options)  # so a slip need not wait for the server either
         if not options.dask:
-            workers.enter_context(head_start(plan, workspace, options.jobs, options.fresh))
-    import_module("skewbench.flows")
-    from skewbench.tasks.track.tracker import set_up_own_store
-
-    set_up_own_store(workspace)
+            processes.enter_context(head_start(plan, workspace, options.jobs, options.fresh))
+    processes.enter_context(scribe.own_process(workspace))
+    with importing():
+        import_module("skewbench.flows")
 
 
 def _needs_no_download(study: Study) -> bool:

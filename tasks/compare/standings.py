@@ -9,6 +9,7 @@ from skewbench.tasks.compare.comparison import ComparisonOptions, compare_metric
 from skewbench.tasks.compare.gaps import complete_table
 from skewbench.tasks.compare.kinship import counted_datasets, source_tables, twin_notes
 from skewbench.tasks.compare.results import Comparison
+from skewbench.tasks.kept import kept
 from skewbench.tasks.methods.study_metrics import study_metrics
 from skewbench.tasks.records.run import Run
 from skewbench.tasks.records.scores import Evaluation
@@ -51,7 +52,7 @@ def compare_scores(
     """Of any scores that derive from the run's; by default, on the study's metric."""
     metric = metric or run.study.metric
     higher = run.study.prefers_higher(metric)
-    return compare_metric(scores, metric, methods, higher, _options(run, control))
+    return kept(compare_metric, scores, metric, methods, higher, _options(run, control))
 
 
 def is_binary(run: Run) -> bool:

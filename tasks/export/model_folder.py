@@ -16,6 +16,7 @@ from mlflow.types import ParamSchema, ParamSpec
 from skewbench.tasks.export import loader
 from skewbench.tasks.export.carried_code import LIBRARIES, carried_code, source_of
 from skewbench.tasks.export.example import typical_row
+from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.training import TrainingResult
 from skewbench.tasks.versions import versions
@@ -35,9 +36,7 @@ def save_model_folder(
     write_atomically(folder / _DATA, workspace.payload(training.model.key))
     write_atomically(folder / loader.CARRIED, carried_code())
     (folder / _CODE / f"{_LOADER}.py").write_bytes(source_of(loader.__name__).read_bytes())
-    libraries = versions("mlflow", *LIBRARIES) | training.libraries
-    libraries.pop(loader.PACKAGE, None)  # on a public registry, that name is somebody else's
-    _write_environments(folder, libraries)
+    _write_environments(folder, _libraries(training))
     metadata = {
         "method": training.method,
         "target": dataset.target,
@@ -52,6 +51,21 @@ def save_model_folder(
         model, _LOADER, _DATA, _CODE, conda_env=_CONDA, python_env=_VIRTUALENV
     )
     model.save(str(folder / "MLmodel"))
+
+
+def folder_digest(dataset: Dataset, training: TrainingResult, workspace: Workspace) -> str:
+    """It differs whenever `save_model_folder` would write anything else."""
+    assert training.model is not None
+    code = carried_code(), source_of(loader.__name__), source_of(__name__)
+    environment = platform.python_version(), _libraries(training)
+    model = workspace.payload(training.model.key), training.method, dataset.name, dataset.digest
+    return digest(*model, *code, environment)
+
+
+def _libraries(training: TrainingResult) -> dict[str, str]:
+    libraries = versions("mlflow", *LIBRARIES) | training.libraries
+    libraries.pop(loader.PACKAGE, None)  # on a public registry, that name is somebody else's
+    return libraries
 
 
 def _write_example(folder: Path, dataset: Dataset, workspace: Workspace) -> dict[str, str]:

@@ -4,9 +4,7 @@ import base64
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,15 +12,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from skewbench.tasks.compare.results import Comparison
+from skewbench.tasks.kept import kept
 from skewbench.tasks.report import canvas
 from skewbench.tasks.report.canvas import COLOURS, INK, LINE, look
 from skewbench.tasks.report.measures import COLUMN, PAGE
-from skewbench.tasks.versions import code_digest, installed
 
 Drawing = Callable[[float], Figure]  # from a width in points
 
@@ -30,9 +27,6 @@ _TALLEST = 450  # points, which leave room for a caption
 _ON_SCREEN = 1.45  # times its size in print
 _SHORTEST_AXIS = 100
 _MOST_PRINTED_CURVES = 4  # panels
-_MOST_KEPT = 100  # figures
-
-_memory: ContextVar[Memory] = ContextVar("memory")
 
 
 @dataclass(frozen=True)
@@ -55,22 +49,12 @@ class Picture:
                 (folder / f"{self.name}{ending}").write_bytes(content)
 
 
-@contextmanager
-def kept_in(folder: Path) -> Iterator[None]:
-    """Within this block, a figure that was drawn before from the same inputs is read back."""
-    memory = Memory(folder, verbose=0)
-    with _memory.set(memory):
-        yield
-    memory.reduce_size(items_limit=_MOST_KEPT)
-
-
 def picture(drawing: partial[Drawing], name: str, caption: str) -> Picture:
     """`drawing` is one of this module's, with its inputs."""
-    code = code_digest("tasks.report"), installed("matplotlib")
-    return Picture(name, caption, *_memory.get(Memory()).cache(_drawn)(drawing, code))
+    return Picture(name, caption, *kept(_drawn, drawing))
 
 
-def _drawn(drawing: partial[Drawing], _code: object) -> tuple[bytes, bytes | None, bytes | None]:
+def _drawn(drawing: partial[Drawing]) -> tuple[bytes, bytes | None, bytes | None]:
     with canvas.styled():
         draw = drawing()
         figure = draw(PAGE)

@@ -6,7 +6,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from skewbench.tasks.export.model_folder import save_model_folder
 from skewbench.tasks.folders import file_name
 from skewbench.tasks.records.base import digest
 from skewbench.tasks.records.run import Champion, Run, Summary
@@ -44,6 +43,8 @@ def publish_results(run: Run, summary: Summary, workspace: Workspace, out: Path)
 
 
 def _save(folder: Path, dataset: str, model: Champion, run: Run, workspace: Workspace) -> None:
+    from skewbench.tasks.export.model_folder import save_model_folder  # which imports MLflow
+
     source = run if model.run == run.id else workspace.load_run(model.run)
     assert source is not None
     training = source.scored[dataset, model.method].training

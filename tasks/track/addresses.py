@@ -5,12 +5,21 @@ import os
 import random
 import socket
 from contextlib import suppress
+from typing import NamedTuple
 
 from skewbench.tasks.track.location import without_passwords
 from skewbench.tasks.workspace import Workspace, write_atomically
 
 HOST = "127.0.0.1"
 _PORTS = range(20_000, 32_000)  # below those that the system lends to outgoing connections
+
+
+class Page(NamedTuple):
+    """A parent run in MLflow's UI."""
+
+    run: str
+    url: str
+    report_url: str | None
 
 
 def is_free(port: int) -> bool:

@@ -10,7 +10,7 @@ from skewbench.tasks.records.base import digest
 
 RUN_TAG, FLOW_RUN_TAG, COMPLETE_TAG = "skewbench.run", "prefect.flow_run_id", "skewbench.complete"
 PARENT_TAG, NOTE_TAG = "mlflow.parentRunId", "mlflow.note.content"
-MODEL_TAG = "skewbench.model"
+MODEL_TAG, CONTENT_TAG, MAKER_TAG = "skewbench.model", "skewbench.content", "skewbench.model_run"
 LONGEST_NAME, LONGEST_VALUE = 240, 5000  # SQLite ignores MLflow's limits, but PostgreSQL does not
 
 

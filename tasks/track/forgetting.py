@@ -7,10 +7,10 @@ import uuid
 
 from mlflow import MlflowClient, entities
 
-from skewbench.tasks.track.child import model_ids
-from skewbench.tasks.track.entries import PARENT_TAG, RUN_TAG
+from skewbench.tasks.track.entries import MAKER_TAG, PARENT_TAG, RUN_TAG
 from skewbench.tasks.track.location import own_store
-from skewbench.tasks.track.tracker import tracking
+from skewbench.tasks.track.models import made_by
+from skewbench.tasks.track.steps import tracking
 from skewbench.tasks.track.view import search
 from skewbench.tasks.workspace import Workspace
 
@@ -18,12 +18,16 @@ _IDS_IN_A_COMMAND = 1000
 
 
 def forget_pruned(workspace: Workspace) -> None:
-    """Those whose record is gone. A run whose model has an alias stays, and so does its parent."""
+    """Those whose record is gone.
+
+    A child stays, with its parent, if its model has an alias or a child that stays uses it. Runs
+    are found newest first, so the others that used it have gone by then.
+    """
     with tracking(workspace) as tracker:
-        client, runs, models = tracker.client, [], []
+        client, runs, models = tracker.client, list[str](), list[str]()
         for parent in list(tracker.parents()):
             if not workspace.run(parent.data.tags[RUN_TAG]).exists():
-                for run in _unneeded(client, parent):
+                for run in _unneeded(client, parent, set(runs)):
                     models += _delete_models(client, run)
                     client.delete_run(run)
                     runs.append(run)
@@ -32,14 +36,15 @@ def forget_pruned(workspace: Workspace) -> None:
             _collect_garbage(client, workspace, runs[part], models[part])
 
 
-def _unneeded(client: MlflowClient, parent: entities.Run) -> list[str]:
+def _unneeded(client: MlflowClient, parent: entities.Run, gone: set[str]) -> list[str]:
     """The parent comes last, so that what a kill leaves is found again."""
     query = f"tags.`{PARENT_TAG}` = '{parent.info.run_id}'"
     children = list(search(client, [parent.info.experiment_id], query))
     unneeded = [
         child.info.run_id
         for child in children
-        if RUN_TAG in child.data.tags and not _has_alias(client, child.info.run_id)
+        if RUN_TAG in child.data.tags
+        if not _has_alias(client, child.info.run_id) and _users(client, child.info) <= gone
     ]
     return unneeded + [parent.info.run_id] * (len(unneeded) == len(children))
 
@@ -49,10 +54,16 @@ def _has_alias(client: MlflowClient, run: str) -> bool:
     return any(client.get_model_version(each.name, each.version).aliases for each in versions)
 
 
+def _users(client: MlflowClient, maker: entities.RunInfo) -> set[str]:
+    """The later children that used its model."""
+    query = f"tags.`{MAKER_TAG}` = '{maker.run_id}'"
+    return {each.info.run_id for each in search(client, [maker.experiment_id], query)}
+
+
 def _delete_models(client: MlflowClient, run: str) -> list[str]:
     for version in client.search_model_versions(f"run_id = '{run}'"):
         client.delete_model_version(version.name, version.version)
-    models = model_ids(client, run)
+    models = made_by(client.get_run(run))
     for model in models:
         client.delete_logged_model(model)
     return models

@@ -10,9 +10,9 @@ from mlflow.entities.model_registry import ModelVersion
 
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Champion, Run
-from skewbench.tasks.track.child import model_ids
 from skewbench.tasks.track.entries import LONGEST_VALUE, MODEL_TAG, NOTE_TAG, model_name
 from skewbench.tasks.track.location import tracking_uri, without_passwords
+from skewbench.tasks.track.models import models_of
 from skewbench.tasks.workspace import Workspace
 
 ALIAS = "champion"
@@ -33,12 +33,14 @@ def register_champions(
             continue  # a later run has spoken
         if not (version and version.tags.get(MODEL_TAG) == champion.model):
             child = children.get((dataset.name, champion.method))
-            if not (champion.run == run.id and child and (models := model_ids(client, child))):
+            if not (
+                champion.run == run.id and child and (models := models_of(client.get_run(child)))
+            ):
                 continue
             version = _add_version(client, name, champion, child, models[0])
         text = _description(name, run, dataset, workspace)
         client.update_model_version(name, version.version, text)
-        for model in model_ids(client, str(version.run_id)):
+        for model in models_of(client.get_run(str(version.run_id))):
             # Without the first, the model's own page says that it is not registered.
             versions = json.dumps([{"name": name, "version": version.version}])
             client.set_logged_model_tags(model, {"mlflow.modelVersions": versions, NOTE_TAG: text})

@@ -5,50 +5,28 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from mlflow import MlflowClient, entities
 
-from skewbench.tasks.errors import InputError, TrackingFailed
-from skewbench.tasks.faults import begin_setting_up, check_room, end_setting_up
+from skewbench.tasks.faults import begin_setting_up, end_setting_up
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
+from skewbench.tasks.track.addresses import Page
 from skewbench.tasks.track.entries import COMPLETE_TAG, FLOW_RUN_TAG, NOTE_TAG, RUN_TAG
 from skewbench.tasks.track.location import (
     OWN_STORE,
     check_own_store,
     tracker_id,
     tracking_uri,
-    without_passwords,
 )
 from skewbench.tasks.track.registry import register_champions
-from skewbench.tasks.track.view import Page, RunView, page_of, search
+from skewbench.tasks.track.view import RunView, page_of, search
 from skewbench.tasks.workspace import Workspace, write_atomically
 
 # Without this kind, the UI opens on a page for language models.
 _EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development", "skewbench": "true"}
 _OWN_PREFECT = re.compile(r"http://127\.0\.0\.1:\d+(?=/[\w/-]*flow-run/)")
-
-
-@contextmanager
-def tracking(workspace: Workspace) -> Iterator[Tracker]:
-    try:
-        yield Tracker(workspace)
-    except Exception as error:
-        cause = without_passwords(str(error)).partition("\n")[0][:300]
-        try:
-            check_room(workspace.root, error)
-            check_own_store(workspace, whole=True)
-        except (InputError, OSError) as fault:
-            cause = str(fault)
-        raise TrackingFailed(f"MLflow could not be written to. {cause.rstrip('.')}.") from None
-
-
-def set_up_own_store(workspace: Workspace) -> None:
-    """Ahead of need, since it takes seconds. Any fault is met again then."""
-    if tracker_id(workspace) == OWN_STORE:
-        with suppress(TrackingFailed), tracking(workspace):
-            pass
 
 
 class Tracker:

@@ -1,13 +1,12 @@
 """Logging a run to MLflow. Every step looks at what is there, so any can be done again."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mlflow import MlflowClient, entities
 
 from skewbench.tasks.records.dataset import Dataset
 from skewbench.tasks.records.run import Run
-from skewbench.tasks.track.addresses import mlflow_ui
+from skewbench.tasks.track.addresses import Page, mlflow_ui
 from skewbench.tasks.track.child import log_child
 from skewbench.tasks.track.entries import (
     COMPLETE_TAG,
@@ -20,14 +19,6 @@ from skewbench.tasks.track.entries import (
     params,
 )
 from skewbench.tasks.workspace import Workspace
-
-
-class Page(NamedTuple):
-    """A parent run in MLflow's UI."""
-
-    run: str
-    url: str
-    report_url: str | None
 
 
 def page_of(parent: entities.Run, workspace: Workspace) -> Page:

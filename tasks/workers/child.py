@@ -6,7 +6,7 @@ import pickle
 import sys
 from importlib import import_module
 
-from skewbench.tasks.processes import collect_garbage_rarely
+from skewbench.tasks.processes import collect_garbage_rarely, importing
 from skewbench.tasks.workers.executor import COMPILING, READY
 
 
@@ -20,8 +20,9 @@ def serve(preload: list[str]) -> None:
         replies.write(message)
         replies.flush()
 
-    for module in preload:
-        import_module(module)
+    with importing():
+        for module in preload:
+            import_module(module)
     while requests.peek():
         work = pickle.load(requests)
         work.prepare(lambda: send(COMPILING))

@@ -235,6 +235,10 @@ def test_a_later_run_logs_what_an_unreachable_mlflow_missed(monkeypatch, tmp_pat
         assert uri.partition("@")[2] not in capsys.readouterr().out
         runs = mlflow.MlflowClient(uri).search_runs(["1"])
         assert [run.info.status for run in runs] == ["FINISHED"] * 4
+        assert len(mlflow.MlflowClient(uri).search_logged_models(["1"])) == 1
+        for child in (run.info.run_id for run in runs if "method" in run.data.tags):
+            files = mlflow.MlflowClient(uri).list_artifacts(child, "model")
+            assert "model/MLmodel" in [each.path for each in files]
     finally:
         server.stop()
     assert not any(

@@ -111,7 +111,7 @@ def test_prune_spares_mlflows_bin_and_the_parent_of_a_champion():
     )
     parent = client.get_run(client.get_run(champion().run_id).data.tags["mlflow.parentRunId"]).info
     assert (parent.run_id, parent.lifecycle_stage) == (first.mlflow_run_id, "active")
-    assert len(tracked()[1]) == 5
+    assert len(tracked()[1]) == 6
 
     claims(300, seed=1).to_csv("claims.csv", index=False)
     benchmark(study("logistic", GUESS), jobs=1, keep_runs=1)
