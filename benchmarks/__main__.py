@@ -24,6 +24,7 @@ def main(names: list[str]) -> None:
         pipeline,
         svm,
         validity,
+        waiting,
         whmboost,
     )
     from skewbench.algorithms.fallback import FallbackWarning
@@ -53,6 +54,7 @@ def main(names: list[str]) -> None:
         large_tables.against_exact,
         estimates.dry_run,
         liquid_svm.liquid,
+        waiting.against_release,
     ]
     by_name = {part.__name__: part for part in parts + on_request}
     if not set(names) <= set(by_name):

@@ -1,5 +1,6 @@
 """Timing a program on the clock, which needs an idle machine."""
 
+import os
 import subprocess
 import sys
 import time
@@ -12,12 +13,13 @@ SKEWBENCH = ["-m", "skewbench"]
 RUN = [*SKEWBENCH, "run", "--out", "out"]
 
 
-def run(folder: str | Path, *arguments: str) -> tuple[float, float]:
+def run(folder: str | Path, *arguments: str, **variables: str) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the command and all its children together."""
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [sys.executable, "-P", *arguments],
         cwd=folder,
+        env=os.environ | variables,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
