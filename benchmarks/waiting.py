@@ -68,7 +68,6 @@ def _released(folder: Path) -> Path:
 def _rows_of(name: str, folder: Path) -> Path:
     workspace = Workspace.open(folder / "workspace")
     dataset = ingest(DatasetSpec(catalogue=name), workspace)
-    pd.read_parquet(workspace.table(dataset.digest)).to_csv(
-        file := folder / "rows.csv", index=False
-    )
+    file = folder / "rows.csv"
+    pd.read_parquet(workspace.table(dataset.digest)).to_csv(file, index=False)
     return file

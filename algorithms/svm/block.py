@@ -46,7 +46,7 @@ def _compute_places(gram: Gram, rows: Ints, places: Ints) -> None:
     kernel_into(gram.block, places, left, as_columns(gram.points, rows), len(rows))
 
 
-@compiled
+@inlined
 def load_block(gram: Gram, rows: Ints, working: Ints) -> Ints:
     """Make the block the kernel among rows[working]; return `working` in the block's order."""
     placed, new_places = _assign_places(gram, rows, working)

@@ -123,7 +123,7 @@ def _admit(problem: Subproblem, free: Ints, size: int, most: int, tol: float) ->
     return stop
 
 
-@compiled
+@inlined
 def optimise_free_set(problem: Subproblem, tol: float, ridge: float, scratch: Floats) -> bool:
     """Say whether the optimality gap fell below `tol`. The objective never rises either way.
 
@@ -133,7 +133,7 @@ def optimise_free_set(problem: Subproblem, tol: float, ridge: float, scratch: Fl
     count = len(beta)
     factor = scratch[: count * count].reshape(count, count)
     free = np.empty(count + 1, np.int64)
-    size, new_size = 0, 0
+    size = new_size = np.int64(0)  # a literal would get its own version of each callee
     # Variables nearest a bound go last: they are the likeliest to leave, and cheapest there.
     slack = np.empty(count)
     for index in range(count):

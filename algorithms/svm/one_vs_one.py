@@ -12,7 +12,7 @@ from skewbench.algorithms.arrays import Floats, Ints
 from skewbench.algorithms.compiled import compiled, inlined, unsigned
 from skewbench.algorithms.svm.gram import Gram
 from skewbench.algorithms.svm.solver import Dual, solve
-from skewbench.algorithms.svm.warm_start import restart, step_along_path
+from skewbench.algorithms.svm.warm_start import plan_step, restart
 from skewbench.algorithms.threads import interruptibly
 
 
@@ -97,10 +97,8 @@ def _fit_pair(
         if abs(lopsided) < len(rows):
             for index, row in enumerate(rows):
                 bounds[index] = Cs[step] * weights[min(step, len(weights) - 1), row]
-            if step == 0:
-                restart(gram, dual, bounds, fill, 1.0)
-            else:
-                step_along_path(gram, dual, bounds, Cs[step] / Cs[step - 1])
+            growth = plan_step(dual, bounds, fill, Cs[step] / Cs[step - 1]) if step else 1.0
+            restart(gram, dual, bounds, fill, growth)
             intercept, gap = solve(gram, dual, tol)
             worst_gap = max(worst_gap, gap)
             for index, row in enumerate(rows):

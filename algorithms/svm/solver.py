@@ -97,7 +97,7 @@ def _assess(dual: Dual, residual: Floats) -> tuple[float, float]:
     return free_total / n_free if n_free else (top + bottom) / 2, top - bottom
 
 
-@compiled
+@inlined
 def solve(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     """Optimise from a feasible start. Return the intercept and the remaining optimality gap."""
     residual = np.empty(len(dual.rows))
@@ -110,7 +110,7 @@ def solve(gram: Gram, dual: Dual, tol: float) -> tuple[float, float]:
     return intercept, gap
 
 
-@compiled
+@inlined
 def solve_whole(kernel: np.ndarray, dual: Dual, tol: float, scratch: Floats) -> tuple[float, float]:
     """`solve` from beta = 0 and without shrinking, for rows that are all of a dense `kernel`."""
     residual = np.empty(len(dual.rows), kernel.dtype)

@@ -35,7 +35,7 @@ def _cancel_sum(beta: Floats, lower: Floats, upper: Floats) -> None:
             excess -= taken
 
 
-@compiled
+@inlined
 def restart(gram: Gram, dual: Dual, bounds: Floats, fill: Floats, growth: float) -> None:
     """Give the problem new `bounds`, and start each alpha at the share `fill` of its own.
 
@@ -59,13 +59,12 @@ def restart(gram: Gram, dual: Dual, bounds: Floats, fill: Floats, growth: float)
 
 
 @inlined
-def step_along_path(gram: Gram, dual: Dual, bounds: Floats, growth: float) -> None:
-    """Move on to a C that is `growth` times the last.
+def plan_step(dual: Dual, bounds: Floats, fill: Floats, growth: float) -> float:
+    """Set `fill` and give the growth for a `restart` at a C that is `growth` times the last.
 
     Alphas at their bound grow with C, so all are scaled. But when almost none is at its bound,
     the margin is already hard and the solution stays where it is.
     """
-    fill = np.empty(len(bounds))
     n_bounded = n_support = 0
     for index in range(len(bounds)):
         fill[index] = abs(dual.beta[index]) / (dual.upper[index] - dual.lower[index])
@@ -75,4 +74,4 @@ def step_along_path(gram: Gram, dual: Dual, bounds: Floats, growth: float) -> No
         growth = 1.0
         for index in range(len(bounds)):
             fill[index] = min(abs(dual.beta[index]) / bounds[index], 1.0)
-    restart(gram, dual, bounds, fill, growth)
+    return growth
