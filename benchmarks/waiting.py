@@ -5,7 +5,9 @@ import io
 import subprocess
 import tarfile
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,19 +23,21 @@ RELEASE = "c500edd"
 _CLONE = Path(__file__).parents[1]
 _QUICK = [*RUN, "quick", "--jobs", "2"]
 _SMALLEST = [*SKEWBENCH, "run", "--datasets", "glass", "--methods", "logistic", "--fresh"]
-_TURNS = 7
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Installation:
-    """Its caches start empty, as after `pip install`."""
-
     code: Path
-    home: Path
+    scratch: Path
+    home: str = ""
+
+    def first_run(self) -> float:
+        """In a new folder and with empty caches, as after `pip install`."""
+        self.home = tempfile.mkdtemp(dir=self.scratch)
+        return self.seconds(*_QUICK)
 
     def seconds(self, *arguments: str) -> float:
-        caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(self.home / "cache"))
-        self.home.mkdir(exist_ok=True)
+        caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], f"{self.home}/cache")
         return run(self.home, *arguments, PYTHONPATH=str(self.code), **caches)[0]
 
 
@@ -41,20 +45,21 @@ def against_release() -> None:
     heading("Waiting", "Command", RELEASE, "Now", "Ratio")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        codes = _released(folder / "release"), _CLONE
-        both = [_Installation(code, folder / str(at)) for at, code in enumerate(codes)]
-        rows = str(_rows_of("pima", folder))
-        _compare("The first `run quick`", both, _QUICK, turns=1)
-        _compare("`run quick` again", both, _QUICK)
-        _compare("`predict`", both, [*SKEWBENCH, "predict", "out/models/pima", rows])
-        _compare("The smallest study", both, [*_SMALLEST, "--workspace", "small"])
+        both = [_Installation(code, folder) for code in (_released(folder / "release"), _CLONE)]
+        _compare("The first `run quick`", [each.first_run for each in both], turns=3)
+        for title, command in {
+            "`run quick` again": _QUICK,
+            "`predict`": [*SKEWBENCH, "predict", "out/models/pima", str(_rows_of("pima", folder))],
+            "The smallest study": [*_SMALLEST, "--workspace", "small"],
+        }.items():
+            _compare(title, [partial(each.seconds, *command) for each in both], turns=7)
 
 
-def _compare(name: str, both: list[_Installation], command: list[str], turns: int = _TURNS) -> None:
+def _compare(title: str, timers: list[Callable[[], float]], turns: int) -> None:
     """They take turns, since the machine's speed drifts."""
-    times = [[each.seconds(*command) for each in both] for _ in range(turns)]
+    times = [[timer() for timer in timers] for _ in range(turns)]
     then, now = map(median, zip(*times, strict=True))
-    show(name, f"{then:.1f} s", f"{now:.1f} s", f"{now / then:.2f}")
+    show(title, f"{then:.1f} s", f"{now:.1f} s", f"{now / then:.2f}")
 
 
 def _released(folder: Path) -> Path:
