@@ -65,6 +65,12 @@ def unsigned(index: int) -> Any:
 
 
 @inlined
+def variable(constant: int) -> Any:
+    """For a constant that is passed on, which would get its own version of each callee."""
+    return np.int64(constant)
+
+
+@inlined
 def span(start: int, stop: int) -> range:
     return range(unsigned(start), unsigned(stop))
 

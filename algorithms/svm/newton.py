@@ -8,7 +8,7 @@ free set; once the whole step is taken, the worst violators join it.
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, compiled_sums, inlined, span, unsigned
+from skewbench.algorithms.compiled import compiled, compiled_sums, inlined, span, unsigned, variable
 from skewbench.algorithms.svm import cholesky
 from skewbench.algorithms.svm.gram import subtract_rows
 from skewbench.algorithms.svm.smo import Subproblem, extremes
@@ -133,7 +133,7 @@ def optimise_free_set(problem: Subproblem, tol: float, ridge: float, scratch: Fl
     count = len(beta)
     factor = scratch[: count * count].reshape(count, count)
     free = np.empty(count + 1, np.int64)
-    size = new_size = np.int64(0)  # a literal would get its own version of each callee
+    size = new_size = variable(0)
     # Variables nearest a bound go last: they are the likeliest to leave, and cheapest there.
     slack = np.empty(count)
     for index in range(count):

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from skewbench.algorithms.arrays import Floats, Ints
-from skewbench.algorithms.compiled import compiled, unsigned
+from skewbench.algorithms.compiled import compiled, unsigned, variable
 from skewbench.algorithms.svm.gram import ABSENT
 from skewbench.algorithms.svm.kernels import GAUSSIAN
 from skewbench.algorithms.svm.machine import Machine, by_class
@@ -59,7 +59,7 @@ def _fit_pairs(
                     copy_pair(block, matrix, starts[first], n_negative, starts[second])
                     intercept, gap = solve_whole(block, dual, tol, memory.scratch)
                 elif 0 < n_negative < size:
-                    gram = empty_gram(memory, np.int64(GAUSSIAN), 1.0, _take_points(points, rows))
+                    gram = empty_gram(memory, variable(GAUSSIAN), 1.0, _take_points(points, rows))
                     intercept, gap = solve_afresh(gram, dual, tol)
                 else:  # with no rows on one side, the other side wins everywhere
                     intercept, gap = float(np.sign(size - 2 * n_negative)), 0.0

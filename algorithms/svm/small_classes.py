@@ -7,7 +7,7 @@ a class once for each rival, and the entries between two classes twice.
 import numpy as np
 
 from skewbench.algorithms.arrays import Ints
-from skewbench.algorithms.compiled import compiled, inlined, span, unsigned
+from skewbench.algorithms.compiled import compiled, inlined, span, unsigned, variable
 from skewbench.algorithms.svm.gram import ABSENT
 from skewbench.algorithms.svm.kernels import GAUSSIAN, as_columns, as_rows, kernel_into
 from skewbench.algorithms.svm.training_kernel import Memory
@@ -27,7 +27,7 @@ def shared_kernel(
     """
     most_each = min(_MOST_EACH, int(len(memory.block) ** 0.5) // 2)
     most_in_all = min(_MOST_IN_ALL, int(len(memory.store) ** 0.5))
-    starts, chosen, size = np.full(len(ends) - 1, ABSENT), np.empty_like(members), np.int64(0)
+    starts, chosen, size = np.full(len(ends) - 1, ABSENT), np.empty_like(members), variable(0)
     for label in range(len(starts) if len(starts) > 2 else 0):  # one pair has nothing to share
         if 0 < ends[label + 1] - ends[label] <= min(most_each, most_in_all - size):
             starts[label] = size
@@ -38,7 +38,7 @@ def shared_kernel(
     columns, end = as_columns(points, chosen[:size]), size
     for label in range(len(starts) - 1, -1, -1):
         if starts[label] != ABSENT:
-            own = as_rows(np.int64(GAUSSIAN), 1.0, points, chosen[starts[label] : end])
+            own = as_rows(variable(GAUSSIAN), 1.0, points, chosen[starts[label] : end])
             kernel_into(matrix[starts[label] :], np.arange(end - starts[label]), own, columns, end)
             end = starts[label]
     return matrix, starts
