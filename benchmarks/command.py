@@ -11,6 +11,7 @@ import psutil
 
 SKEWBENCH = ["-m", "skewbench"]
 RUN = [*SKEWBENCH, "run", "--out", "out"]
+QUICK = [*RUN, "quick", "--jobs", "2"]
 
 
 def run(folder: str | Path, *arguments: str, **variables: str) -> tuple[float, float]:

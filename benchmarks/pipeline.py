@@ -10,13 +10,12 @@ import pandas as pd
 import pyarrow as pa
 from joblib import cpu_count
 
-from benchmarks.command import RUN, SKEWBENCH, run
+from benchmarks.command import QUICK, RUN, SKEWBENCH, run
 from benchmarks.timing import heading, seconds, show, timed
 from skewbench.tasks.ingest.store import ingest
 from skewbench.tasks.study import DatasetSpec
 from skewbench.tasks.workspace import Workspace
 
-_QUICK = [*RUN, "quick", "--jobs", "2"]
 _LONG = ["multiclass", "--datasets", "glass"]
 
 
@@ -32,9 +31,9 @@ def overhead() -> None:
         clocks = []
         for name, place, command in [
             ("without Prefect and MLflow", plain, [str(Path(__file__).with_name("bare.py"))]),
-            ("in a new workspace", folder, _QUICK),
-            ("again, with --fresh", folder, [*_QUICK, "--fresh"]),
-            ("again, with nothing changed", folder, _QUICK),
+            ("in a new workspace", folder, QUICK),
+            ("again, with --fresh", folder, [*QUICK, "--fresh"]),
+            ("again, with nothing changed", folder, QUICK),
         ]:
             clocks.append(run(place, *command)[0])
             fitting = _fitting_seconds(place) / 2

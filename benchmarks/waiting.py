@@ -13,7 +13,7 @@ from statistics import median
 
 import pandas as pd
 
-from benchmarks.command import RUN, SKEWBENCH, run
+from benchmarks.command import QUICK, SKEWBENCH, run
 from benchmarks.timing import heading, show
 from skewbench.tasks.ingest.store import ingest
 from skewbench.tasks.study import DatasetSpec
@@ -21,7 +21,6 @@ from skewbench.tasks.workspace import Workspace
 
 RELEASE = "c500edd"
 _CLONE = Path(__file__).parents[1]
-_QUICK = [*RUN, "quick", "--jobs", "2"]
 _SMALLEST = [*SKEWBENCH, "run", "--datasets", "glass", "--methods", "logistic", "--fresh"]
 
 
@@ -34,7 +33,7 @@ class _Installation:
     def first_run(self) -> float:
         """In a new folder and with empty caches, as after `pip install`."""
         self.home = tempfile.mkdtemp(dir=self.scratch)
-        return self.seconds(*_QUICK)
+        return self.seconds(*QUICK)
 
     def seconds(self, *arguments: str) -> float:
         caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], f"{self.home}/cache")
@@ -48,7 +47,7 @@ def against_release() -> None:
         both = [_Installation(code, folder) for code in (_released(folder / "release"), _CLONE)]
         _compare("The first `run quick`", [each.first_run for each in both], turns=3)
         for title, command in {
-            "`run quick` again": _QUICK,
+            "`run quick` again": QUICK,
             "`predict`": [*SKEWBENCH, "predict", "out/models/pima", str(_rows_of("pima", folder))],
             "The smallest study": [*_SMALLEST, "--workspace", "small"],
         }.items():

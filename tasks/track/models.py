@@ -21,6 +21,9 @@ from skewbench.tasks.swap import link_or_copy
 from skewbench.tasks.track.entries import CONTENT_TAG, MAKER_TAG, MODEL_TAG
 from skewbench.tasks.workspace import Workspace
 
+# Each child has the files too, so `runs:/<id>/model` loads its model, whoever made it.
+_IN_THE_RUN = "model"
+
 
 def made_by(run: entities.Run) -> list[str]:
     return [each.model_id for each in run.outputs.model_outputs] if run.outputs else []
@@ -58,7 +61,9 @@ class ChildModel:
         """It yields the id of a new model, which is ready only once the block has scored it."""
         if self._earlier:
             yield None
-            self._copy_files(self._earlier, child)
+            if not _link_files(self._earlier, child):
+                with self._folder(self._earlier) as folder:
+                    self.client.log_artifacts(child.run_id, folder, _IN_THE_RUN)
         elif self._refit:
             tags = tags | {MODEL_TAG: self._refit.key, CONTENT_TAG: self._content}
             model = self.client.create_logged_model(
@@ -68,7 +73,8 @@ class ChildModel:
             yield model.model_id
             with self._folder(model) as folder:
                 self.client.log_model_artifacts(model.model_id, folder)
-            self._copy_files(model, child)
+                if not _link_files(model, child):
+                    self.client.log_artifacts(child.run_id, folder, _IN_THE_RUN)
             self.client.finalize_logged_model(model.model_id, "READY")
         else:
             yield None
@@ -96,15 +102,6 @@ class ChildModel:
     def _settings(self) -> dict[str, str]:
         return {each.key: each.value for each in self.params}
 
-    def _copy_files(self, model: entities.LoggedModel, child: entities.RunInfo) -> None:
-        """So that `runs:/<id>/model` loads the model, whatever its name and whoever made it."""
-        source, target = _on_disk(model.artifact_location), _on_disk(child.artifact_uri)
-        if source and target:
-            shutil.copytree(source, target / "model", copy_function=link_or_copy)
-        else:
-            with self._folder(model) as folder:
-                self.client.log_artifacts(child.run_id, folder, "model")
-
     @contextmanager
     def _folder(self, model: entities.LoggedModel) -> Iterator[str]:
         identity = {"run_id": model.source_run_id, "model_id": model.model_id}
@@ -112,6 +109,14 @@ class ChildModel:
             training = self.evaluation.training
             save_model_folder(Path(folder), self.dataset, training, self.workspace, **identity)
             yield folder
+
+
+def _link_files(model: entities.LoggedModel, child: entities.RunInfo) -> bool:
+    """False if either keeps its files elsewhere than on this disk."""
+    source, target = _on_disk(model.artifact_location), _on_disk(child.artifact_uri)
+    if source and target:
+        shutil.copytree(source, target / _IN_THE_RUN, copy_function=link_or_copy)
+    return bool(source and target)
 
 
 def _has_its_files(model: entities.LoggedModel) -> bool:
